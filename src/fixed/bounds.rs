@@ -1,0 +1,145 @@
+//! Ranges as users declare them.
+
+use std::fmt;
+
+use super::{Fixed, Format, MAX_BITS, Number, Range, Real, Rounding};
+use crate::error::{Error, Result};
+
+/// A stretch of the real line, whose upper end may be left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    low: Real,
+    high: Real,
+    closed: bool,
+    /// The fraction bits of the ends that have a short binary form.
+    frac: Option<i32>,
+}
+
+impl Bounds {
+    /// From `low` to `high`, which is included if `closed`.
+    pub fn new(low: impl Number, high: impl Number, closed: bool) -> Result<Self> {
+        let frac = [low.to_short(), high.to_short()].iter().flatten().filter_map(Fixed::frac).max();
+        let bounds = Self { low: low.to_real()?, high: high.to_real()?, closed, frac };
+        if !bounds.contains(&bounds.low) {
+            return Err(Error::new(format!("the range {bounds} is empty")).help("write the lower end first"));
+        }
+        Ok(bounds)
+    }
+
+    pub(crate) fn closed(range: &Range) -> Self {
+        let (low, high) = (range.min().clone().into(), range.max().clone().into());
+        Self { low, high, closed: true, frac: Some(range.frac()) }
+    }
+
+    /// Whether `value` lies inside.
+    #[inline]
+    pub fn contains(&self, value: &Real) -> bool {
+        self.low <= *value && (*value < self.high || (self.closed && *value == self.high))
+    }
+
+    /// The steps of 2^-`frac` that lie inside.
+    pub(crate) fn steps(&self, frac: i32) -> Result<Range> {
+        let min = self.low.round(frac, Rounding::Ceil);
+        let max = match self.closed {
+            true => self.high.round(frac, Rounding::Floor),
+            false => &self.high.round(frac, Rounding::Ceil) - &Fixed::power_of_two(-frac),
+        };
+        if min > max {
+            let error = Error::new(format!("no multiple of 2^{} lies in {self}", -frac));
+            return Err(error.help("widen the range, or use more fraction bits"));
+        }
+        Ok(Range::new(min, max, frac))
+    }
+
+    /// The step on which a value of `frac` fraction bits meets these ends: its own, or a finer
+    /// one that holds every integer and the ends themselves.
+    pub(crate) fn step_for(&self, frac: i32) -> i32 {
+        frac.max(self.frac.unwrap_or(0)).max(0)
+    }
+
+    /// `(top, signed)` if these are all the values of a binary word below 2^`top`.
+    pub(crate) fn as_word(&self) -> Option<(i32, bool)> {
+        let (low, high) = (self.low.exact()?, self.high.exact()?);
+        let end = if self.closed { high + &Fixed::power_of_two(-self.step_for(0)) } else { high.clone() };
+        let span = &end - low;
+        let signed = low.is_negative();
+        let centred = if signed { *low == -&end } else { low.is_zero() };
+        (centred && span.significant_bits() == 1).then(|| (span.magnitude() - 1, signed))
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}, {}{}", self.low, self.high, if self.closed { ']' } else { ')' })
+    }
+}
+
+/// What a port carries: real values within bounds, on a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Type {
+    bounds: Bounds,
+    range: Range,
+    rounding: Rounding,
+}
+
+impl Type {
+    /// The values within `bounds`, at `frac` fraction bits.
+    pub fn new(bounds: Bounds, frac: i32) -> Result<Self> {
+        check_frac(frac)?;
+        let range = bounds.steps(frac)?;
+        if !range.is_within_limits() {
+            return Err(Error::new(format!("this type is past the limit of {MAX_BITS} bits")));
+        }
+        Ok(Self { bounds, range, rounding: Rounding::default() })
+    }
+
+    /// Every value of `format`.
+    pub fn of_format(format: Format) -> Result<Self> {
+        if !(1..=MAX_BITS as u32).contains(&format.bits) {
+            return Err(Error::new(format!("a type has 1 to {MAX_BITS} bits, not {}", format.bits)));
+        }
+        check_frac(format.frac)?;
+        let range = format.range();
+        Self::new(Bounds::new(range.min(), range.max() + &range.step(), false)?, format.frac)
+    }
+
+    /// Sets how a value between two steps is rounded on its way in. The default is nearest-even.
+    #[must_use]
+    pub fn rounding(self, rounding: Rounding) -> Self {
+        Self { rounding, ..self }
+    }
+
+    /// The bounds, as declared.
+    pub fn bounds(&self) -> &Bounds {
+        &self.bounds
+    }
+
+    /// The steps inside the bounds.
+    pub fn range(&self) -> &Range {
+        &self.range
+    }
+
+    /// The fewest bits that hold every value.
+    pub fn format(&self) -> Format {
+        self.range.format()
+    }
+
+    /// The step that `value` takes, unless it lies outside the bounds.
+    #[inline]
+    pub fn admit(&self, value: &Real) -> Option<Fixed> {
+        let step = value.round(self.range.frac(), self.rounding);
+        // Only a value that rounds onto an end, or past one, can lie outside the bounds.
+        if *self.range.min() < step && step < *self.range.max() {
+            return Some(step);
+        }
+        self.bounds.contains(value).then(|| (&step).clamp(self.range.min(), self.range.max()).clone())
+    }
+}
+
+/// Refuses a binary point or a shift that is past the limit.
+pub(crate) fn check_frac(frac: i32) -> Result<()> {
+    if frac.unsigned_abs() > MAX_BITS as u32 {
+        return Err(Error::new(format!("{frac} binary places are past the limit of {MAX_BITS}")));
+    }
+    Ok(())
+}

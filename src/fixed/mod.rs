@@ -1,0 +1,19 @@
+//! Numbers, formats, ranges and rounding. Nothing here loses a bit unless it is told how.
+
+mod bounds;
+mod format;
+mod modes;
+mod number;
+mod range;
+mod real;
+
+pub(crate) use bounds::check_frac;
+pub use bounds::{Bounds, Type};
+pub use format::Format;
+pub use modes::{Overflow, Rounding};
+pub use number::Fixed;
+pub use range::Range;
+pub use real::{Number, Real};
+
+/// The most bits that a value may have, and the furthest that one may lie from the binary point.
+pub const MAX_BITS: i32 = 4096;

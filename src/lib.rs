@@ -1,0 +1,4 @@
+//! FPGA accelerators from Rust.
+
+pub mod error;
+pub mod fixed;
