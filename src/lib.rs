@@ -1,4 +1,9 @@
 //! FPGA accelerators from Rust.
 
+pub mod builder;
 pub mod error;
 pub mod fixed;
+mod ir;
+pub mod library;
+mod lower;
+mod precision;

@@ -74,15 +74,15 @@ impl fmt::Display for Bounds {
     }
 }
 
-/// What a port carries: real values within bounds, on a step.
+/// The values that a port carries: real numbers within bounds, on a step.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Type {
+pub struct Domain {
     bounds: Bounds,
     range: Range,
     rounding: Rounding,
 }
 
-impl Type {
+impl Domain {
     /// The values within `bounds`, at `frac` fraction bits.
     pub fn new(bounds: Bounds, frac: i32) -> Result<Self> {
         check_frac(frac)?;
@@ -107,6 +107,11 @@ impl Type {
     #[must_use]
     pub fn rounding(self, rounding: Rounding) -> Self {
         Self { rounding, ..self }
+    }
+
+    /// How a value between two steps is rounded.
+    pub fn mode(&self) -> Rounding {
+        self.rounding
     }
 
     /// The bounds, as declared.

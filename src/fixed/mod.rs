@@ -8,7 +8,7 @@ mod range;
 mod real;
 
 pub(crate) use bounds::check_frac;
-pub use bounds::{Bounds, Type};
+pub use bounds::{Bounds, Domain};
 pub use format::Format;
 pub use modes::{Overflow, Rounding};
 pub use number::Fixed;

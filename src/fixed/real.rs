@@ -44,6 +44,31 @@ impl Real {
         Fixed::pick_step(lower, frac, (rest << 1).cmp(&denominator), mode)
     }
 
+    /// `values` at the fewest fraction bits that keep each within `tolerance` of its true value.
+    pub fn round_within(values: &[Real], tolerance: &Real) -> Result<Vec<Fixed>> {
+        let zero = Real::from(Fixed::ZERO);
+        if *tolerance < zero {
+            return Err(Error::new(format!("a tolerance cannot be negative, and this one is {tolerance}")));
+        }
+        let misses = |value: &Real, frac: i32| {
+            let error = value - &value.round(frac, Rounding::Even).into();
+            error > *tolerance || &zero - &error > *tolerance
+        };
+        // The nearest step is never further off on a finer grid, so each value only raises `frac`.
+        let candidates: Vec<i32> = (-MAX_BITS..=MAX_BITS).collect();
+        let mut fewest = 0;
+        for value in values {
+            if misses(value, candidates[fewest]) {
+                fewest = candidates.partition_point(|&frac| misses(value, frac));
+            }
+            if fewest == candidates.len() {
+                let error = Error::new(format!("no binary number is within {tolerance} of {value}"));
+                return Err(error.help("give a larger tolerance"));
+            }
+        }
+        Ok(values.iter().map(|value| value.round(candidates[fewest], Rounding::Even)).collect())
+    }
+
     /// This over `divisor`, unless that is zero.
     pub fn checked_div(&self, divisor: &Real) -> Option<Real> {
         let divisor = divisor.ratio();

@@ -1,0 +1,139 @@
+//! A design as it was written: a tree of blocks over a graph of real-valued operations.
+//!
+//! A design means what it does when its statements run in order. Nothing here has a width.
+
+mod op;
+mod text;
+mod tree;
+mod verify;
+
+use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use op::{Check, Op, Purpose};
+pub use tree::{Block, BlockId, Loop, LoopId, Role, Stmt, Tree};
+
+use crate::error::Site;
+use crate::fixed::{Domain, Fixed};
+
+define_index_type! {
+    /// An operation and its result.
+    pub struct ValueId = u32;
+    DISPLAY_FORMAT = "v{}";
+}
+define_index_type! {
+    /// A register, a memory or a table.
+    pub struct StoreId = u32;
+    DISPLAY_FORMAT = "m{}";
+}
+define_index_type! {
+    /// An argument or a stream.
+    pub struct PortId = u32;
+    DISPLAY_FORMAT = "p{}";
+}
+
+pub type Args = SmallVec<[ValueId; 4]>;
+
+#[derive(Default)]
+pub struct Design {
+    pub name: String,
+    pub nodes: IndexVec<ValueId, Node>,
+    pub tree: Tree,
+    pub stores: IndexVec<StoreId, Store>,
+    pub ports: IndexVec<PortId, Port>,
+    /// The names that the user gave to values.
+    pub names: FxHashMap<ValueId, String>,
+}
+
+pub struct Node {
+    pub op: Op,
+    pub args: Args,
+    pub block: BlockId,
+    pub site: Site,
+}
+
+pub struct Store {
+    pub name: String,
+    pub site: Site,
+    /// The block that declares it. It keeps nothing from one run of that block to the next.
+    pub scope: BlockId,
+    /// Empty for a register.
+    pub shape: Vec<usize>,
+    pub kind: StoreKind,
+}
+
+pub enum StoreKind {
+    /// One word, and its value at reset unless its declaration writes it.
+    Register(Option<Fixed>),
+    Memory,
+    Table(Vec<Fixed>),
+}
+
+impl Store {
+    pub fn words(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// A table's values; nothing for another store.
+    pub fn entries(&self) -> &[Fixed] {
+        if let StoreKind::Table(values) = &self.kind { values } else { &[] }
+    }
+
+    /// The place of a word, counting row by row, from subscripts that have been checked.
+    pub fn address<'a>(&self, subscripts: impl IntoIterator<Item = &'a Fixed>) -> usize {
+        let indices = subscripts.into_iter().map(|index| index.to_i64().unwrap_or_default() as usize);
+        self.shape.iter().zip(indices).fold(0, |address, (length, index)| address * length + index)
+    }
+}
+
+pub struct Port {
+    pub name: String,
+    pub site: Site,
+    pub kind: PortKind,
+    /// Every input has one. An output has one where the user fixed its format.
+    pub domain: Option<Domain>,
+}
+
+/// How a port moves its values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PortKind {
+    /// One value, held steady while the design runs.
+    ArgIn,
+    /// One value: the last that was written.
+    ArgOut,
+    /// A valid/ready stream into the design.
+    StreamIn,
+    /// A valid/ready stream out of the design.
+    StreamOut,
+}
+
+impl PortKind {
+    /// Whether values flow into the design.
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::ArgIn | Self::StreamIn)
+    }
+
+    /// Whether values come one after another, with a handshake.
+    pub fn is_stream(self) -> bool {
+        matches!(self, Self::StreamIn | Self::StreamOut)
+    }
+}
+
+impl Design {
+    /// The name that the user knows a value by, if there is one.
+    pub fn name_of(&self, value: ValueId) -> Option<&str> {
+        let implied = || match self.nodes[value].op {
+            Op::Arg(port) | Op::Take(port) => Some(&self.ports[port].name),
+            Op::Read(store) => Some(&self.stores[store].name),
+            _ => None,
+        };
+        self.names.get(&value).or_else(implied).map(String::as_str)
+    }
+
+    /// A value as an error message refers to it.
+    pub fn describe(&self, value: ValueId) -> String {
+        self.name_of(value).map_or("this value".into(), |name| format!("`{name}`"))
+    }
+}

@@ -1,0 +1,122 @@
+//! The operations, and what the pure ones mean.
+
+use std::sync::Arc;
+
+use super::{LoopId, PortId, StoreId};
+use crate::fixed::{Bounds, Fixed, Real, Rounding};
+
+/// An operation on real numbers. A condition is the number 0 or 1.
+#[derive(Clone, Debug)]
+pub enum Op {
+    Const(Fixed),
+    /// A constant with no short binary form, which has yet to be given its bits.
+    Inexact(Arc<Real>),
+    Arg(PortId),
+    Index(LoopId),
+
+    Add,
+    Sub,
+    Mul,
+    Min,
+    Max,
+    Abs,
+    /// Times a power of two.
+    Shift(i32),
+    /// The bitwise operations act on two's complement, with the binary points aligned.
+    And,
+    Or,
+    Xor,
+    Less,
+    Equal,
+    /// The second operand if the first is 1, else the third.
+    Mux,
+    Round(i32, Rounding),
+    /// Modulo 2^`top`.
+    Wrap {
+        top: i32,
+        signed: bool,
+    },
+    /// The plan turns the bounds into exact limits, on the operand's step.
+    Saturate(Arc<Bounds>),
+    /// The operand, which is an error outside the bounds.
+    Check(Arc<Check>),
+    /// The operand as it was this many evaluations ago, or 0. It stands in the operand's block.
+    Delay(u32),
+
+    /// The operands are the subscripts.
+    Read(StoreId),
+    /// The operands are the subscripts and then the value.
+    Write(StoreId),
+    /// Makes every word of a memory unwritten.
+    Clear(StoreId),
+    Take(PortId),
+    Put(PortId),
+}
+
+#[derive(Debug)]
+pub struct Check {
+    pub bounds: Bounds,
+    pub purpose: Purpose,
+}
+
+#[derive(Debug)]
+pub enum Purpose {
+    /// The user declared the range.
+    Assumption,
+    /// A subscript, and the words for what it picks from, such as "axis 1 of `m`".
+    Subscript(String),
+}
+
+impl Op {
+    /// Whether the value exists everywhere, with no statement to compute it.
+    pub fn is_global(&self) -> bool {
+        matches!(self, Op::Const(_) | Op::Inexact(_) | Op::Arg(_))
+    }
+
+    /// Whether other operations may use the result.
+    pub fn has_result(&self) -> bool {
+        !matches!(self, Op::Write(_) | Op::Clear(_) | Op::Put(_))
+    }
+
+    /// The bounds of an operation that keeps its operand within some.
+    pub fn bounds(&self) -> Option<&Bounds> {
+        match self {
+            Op::Saturate(bounds) => Some(bounds),
+            Op::Check(check) => Some(&check.bounds),
+            _ => None,
+        }
+    }
+
+    /// The result, if it follows from the operands alone. `arg(n)` gives the n-th.
+    #[inline]
+    pub fn apply<'a>(&self, arg: impl Fn(usize) -> &'a Fixed) -> Option<Fixed> {
+        Some(match *self {
+            Op::Add => arg(0) + arg(1),
+            Op::Sub => arg(0) - arg(1),
+            Op::Mul => arg(0) * arg(1),
+            Op::Min => arg(0).min(arg(1)).clone(),
+            Op::Max => arg(0).max(arg(1)).clone(),
+            Op::Abs => arg(0).abs(),
+            Op::Shift(places) => arg(0).shifted(places),
+            Op::And => arg(0) & arg(1),
+            Op::Or => arg(0) | arg(1),
+            Op::Xor => arg(0) ^ arg(1),
+            Op::Less => (arg(0) < arg(1)).into(),
+            Op::Equal => (arg(0) == arg(1)).into(),
+            Op::Mux => arg(if arg(0).is_zero() { 2 } else { 1 }).clone(),
+            Op::Round(frac, mode) => arg(0).round(frac, mode),
+            Op::Wrap { top, signed } => arg(0).wrap(top, signed),
+            _ => return None,
+        })
+    }
+}
+
+impl Check {
+    /// What went wrong, given the words for the value that failed.
+    pub fn complaint(&self, value: impl std::fmt::Display) -> String {
+        match &self.purpose {
+            Purpose::Assumption => format!("{value} is outside the checked range {}", self.bounds),
+            Purpose::Subscript(of) => format!("index {value} is outside {}, the range of {of}", self.bounds),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What every later stage may assume of a design.
+
+use super::{Design, Node, Op, StoreKind, ValueId};
+use crate::error::{Error, Result};
+
+impl Design {
+    pub fn verify(&self) -> Result<()> {
+        let (args, is_global) =
+            (|id: ValueId| &self.nodes[id].args[..], |id: ValueId| self.nodes[id].op.is_global());
+        self.tree.verify(self.nodes.len(), &args, &is_global).map_err(Error::internal)?;
+        match self.nodes.iter_enumerated().find(|(_, node)| !self.is_well_formed(node)) {
+            Some((id, node)) => {
+                Err(Error::internal(format!("{id} = {} is malformed", node.op)).at(node.site))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn is_well_formed(&self, node: &Node) -> bool {
+        let arity = match node.op {
+            Op::Const(_) | Op::Inexact(_) | Op::Arg(_) | Op::Index(_) | Op::Take(_) | Op::Clear(_) => 0,
+            Op::Abs | Op::Shift(_) | Op::Round(..) | Op::Wrap { .. } | Op::Put(_) => 1,
+            Op::Saturate(_) | Op::Check(_) | Op::Delay(_) => 1,
+            Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max => 2,
+            Op::And | Op::Or | Op::Xor | Op::Less | Op::Equal => 2,
+            Op::Mux => 3,
+            Op::Read(store) => self.stores[store].shape.len(),
+            Op::Write(store) => self.stores[store].shape.len() + 1,
+        };
+        let placed = || match node.op {
+            Op::Delay(steps) => steps > 0 && self.nodes[node.args[0]].block == node.block,
+            Op::Write(store) if matches!(self.stores[store].kind, StoreKind::Table(_)) => false,
+            Op::Read(store) | Op::Write(store) => self.tree.encloses(self.stores[store].scope, node.block),
+            Op::Arg(port) | Op::Take(port) => self.ports[port].kind.is_input(),
+            Op::Put(port) => !self.ports[port].kind.is_input(),
+            _ => true,
+        };
+        node.args.len() == arity && node.args.iter().all(|&arg| self.nodes[arg].op.has_result()) && placed()
+    }
+}

@@ -1,0 +1,83 @@
+//! Subscripts as linear functions, so that later stages can tell which words an access touches.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::graph::{Arith, Graph, Id};
+use super::word::Word;
+
+/// A constant plus multiples of variables. Within an access, a variable is an operand's place.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Affine {
+    pub terms: BTreeMap<Id, i64>,
+    pub constant: i64,
+}
+
+impl Affine {
+    pub fn constant(constant: i64) -> Self {
+        Self { terms: BTreeMap::new(), constant }
+    }
+
+    pub fn variable(id: Id, factor: i64) -> Self {
+        Self { terms: BTreeMap::from([(id, factor)]), constant: 0 }
+    }
+
+    /// This plus `factor` times `other`, unless a coefficient grows past any address.
+    pub fn plus(mut self, factor: i64, other: &Affine) -> Option<Self> {
+        let sum = |ours: i64, theirs: i64| {
+            ours.checked_add(theirs.checked_mul(factor)?).filter(|sum| sum.abs() < 1 << 48)
+        };
+        for (&id, &weight) in &other.terms {
+            match sum(self.terms.remove(&id).unwrap_or(0), weight)? {
+                0 => {}
+                weight => _ = self.terms.insert(id, weight),
+            }
+        }
+        self.constant = sum(self.constant, other.constant)?;
+        Some(self)
+    }
+
+    /// The same function of other variables.
+    pub fn renamed(&self, rename: impl Fn(Id) -> Id) -> Self {
+        let mut renamed = Self::constant(self.constant);
+        self.terms.iter().for_each(|(&id, weight)| *renamed.terms.entry(rename(id)).or_default() += weight);
+        renamed
+    }
+
+    /// Computes this modulo 2^`bits`, with shifts and adds, where the variables are cells of `graph`.
+    pub fn build<E>(&self, graph: &mut Graph<E>, bits: u32) -> Id {
+        let ty = Word::unsigned(bits);
+        let mut total = Id::FALSE;
+        for (&id, &weight) in &self.terms {
+            let term = times(graph, id, weight, ty);
+            total = graph.arith(Arith::Add, &[total, term], ty);
+        }
+        let constant = graph.constant(ty.wrap(self.constant.into()));
+        let total = graph.arith(Arith::Add, &[total, constant], ty);
+        graph.slice(total, 0, bits)
+    }
+}
+
+/// `id` times `factor`, by its canonical signed digits.
+pub fn times<E>(graph: &mut Graph<E>, id: Id, mut factor: i64, ty: Word) -> Id {
+    let mut digits = Vec::new();
+    for position in 0..ty.bits.min(62) as i32 {
+        if factor & 1 == 1 {
+            let digit = 2 - (factor & 3);
+            digits.push((position, if digit > 0 { Arith::Add } else { Arith::Sub }));
+            factor -= digit;
+        }
+        factor >>= 1;
+    }
+    digits.into_iter().rev().fold(Id::FALSE, |total, (position, op)| {
+        let term = graph.shift(id, position);
+        graph.arith(op, &[total, term], ty)
+    })
+}
+
+impl fmt::Debug for Affine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.terms.iter().try_for_each(|(id, weight)| write!(f, "{weight}*${} + ", id.index()))?;
+        write!(f, "{}", self.constant)
+    }
+}

@@ -1,0 +1,17 @@
+//! From a design and its plan to the integer program.
+//!
+//! Binary points, rounding and overflow end here: each becomes plain integer operations, once.
+
+mod affine;
+mod graph;
+mod program;
+mod prune;
+mod rounding;
+mod translate;
+mod word;
+
+pub use affine::Affine;
+pub use graph::{Arith, Cell, Graph, Id, Kind};
+pub use program::{Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
+pub use translate::lower;
+pub use word::Word;

@@ -1,0 +1,249 @@
+//! The range of one node, from those of the nodes that it needs.
+
+use std::borrow::Cow;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::facts::Fact;
+use super::flow::{FlowId, Graph, Kind};
+use super::interval;
+use super::linear::{Form, Symbol};
+use super::plan::Limits;
+use crate::error::Error;
+use crate::fixed::{Fixed, Range};
+use crate::ir::{Design, LoopId, Op};
+
+/// A form of at most this many terms is always worth its cost.
+pub const SMALL_FORM: usize = 8;
+/// The terms that larger forms may take in all, and how many more each node allows. Past that a
+/// large form becomes one symbol, which keeps time and memory linear in the design's size.
+const FORM_BUDGET: (usize, usize) = (1 << 21, 2);
+
+/// Why a design has no plan.
+pub enum Failure {
+    /// The node is past the limit on widths.
+    TooWide(FlowId, Range),
+    /// The carries feed themselves, and nothing stops their growth. The nodes are the cycle's.
+    Unbounded {
+        carries: Vec<FlowId>,
+        cycle: Vec<FlowId>,
+        counted: bool,
+        last: Range,
+    },
+    /// Bounding the feedback through this carry takes too long.
+    Tangled(FlowId),
+    At(FlowId, Error),
+}
+
+pub struct Analysis {
+    pub graph: Graph,
+    /// `None` for a node that has no value yet, or never has one.
+    pub ranges: IndexVec<FlowId, Option<Range>>,
+    /// `None` for a node that is its own symbol.
+    forms: IndexVec<FlowId, Option<Box<Form>>>,
+    guards: FxHashMap<FlowId, Vec<Fact>>,
+    pub limits: FxHashMap<FlowId, Limits>,
+    form_budget: usize,
+    /// How many nodes have been evaluated, counting repeats.
+    pub work: usize,
+}
+
+type Outcome = Option<(Range, Option<Form>)>;
+
+impl Analysis {
+    pub fn new(graph: Graph) -> Self {
+        let (ranges, forms, guards, limits) = Default::default();
+        let mut analysis = Self { graph, ranges, forms, guards, limits, form_budget: FORM_BUDGET.0, work: 0 };
+        analysis.make_room();
+        analysis
+    }
+
+    /// Makes room for nodes that were added to the graph.
+    pub fn make_room(&mut self) {
+        self.ranges.resize(self.graph.nodes.len(), None);
+        self.forms.resize(self.graph.nodes.len(), None);
+    }
+
+    pub fn evaluate(&mut self, design: &Design, id: FlowId) -> Result<(), Failure> {
+        self.work += 1;
+        self.form_budget += FORM_BUDGET.1;
+        let node = &self.graph.nodes[id];
+        if let Kind::Guard { holds } = node.kind {
+            self.guards.insert(id, self.facts(node.inputs[0], holds, self.facts_at(id)));
+        }
+        if let Kind::Op(op) = &node.kind
+            && let Some(bounds) = op.bounds()
+            && let Some(operand) = self.refined(node.inputs[0], self.facts_at(id))
+        {
+            let range = interval::limits(bounds, &operand).map_err(|error| Failure::At(id, error))?;
+            self.limits.insert(id, Limits { range, operand });
+        }
+        let (range, form) = self.outcome_of(design, id).map_err(|error| Failure::At(id, error))?.unzip();
+        let form = form.flatten();
+        if let Some(size) = form.as_ref().map(Form::size).filter(|&size| size > SMALL_FORM) {
+            self.form_budget = self.form_budget.saturating_sub(size);
+        }
+        self.forms[id] = form.map(Box::new);
+        self.assign(id, range)
+    }
+
+    pub fn assign(&mut self, id: FlowId, range: Option<Range>) -> Result<(), Failure> {
+        match range {
+            Some(range) if !range.is_within_limits() => return Err(Failure::TooWide(id, range)),
+            range => self.ranges[id] = range,
+        }
+        Ok(())
+    }
+
+    fn facts_at(&self, id: FlowId) -> &[Fact] {
+        self.graph.nodes[id].guard.and_then(|guard| self.guards.get(&guard)).map_or(&[], Vec::as_slice)
+    }
+
+    fn outcome_of(&self, design: &Design, id: FlowId) -> Result<Outcome, Error> {
+        let node = &self.graph.nodes[id];
+        let input = |n: usize| self.ranges[node.inputs[n]].as_ref();
+        let range = match node.kind {
+            Kind::Op(Op::Inexact(_)) | Kind::Unset => None,
+            Kind::Op(Op::Mux) => self.choice(id),
+            Kind::Op(ref op) => return self.arithmetic(design, id, op),
+            Kind::Copy => {
+                let range = self.refined(node.inputs[0], self.facts_at(id));
+                return Ok(range.map(|range| (range, Some(self.form(node.inputs[0]).into_owned()))));
+            }
+            Kind::Known(ref range) => Some(Range::clone(range)),
+            Kind::Load => input(0).cloned(),
+            Kind::Index { step } => input(0).map(|end| interval::index(end, step)),
+            Kind::Join => hull(input(0), input(1)),
+            Kind::Carry(repeat, _) if self.runs_once(design, repeat) => input(0).cloned(),
+            Kind::Carry(..) => hull(input(0), input(1)),
+            Kind::Exit(repeat) => self.exit(design, id, repeat),
+            Kind::Guard { holds } => Some(self.reachability(id, holds)),
+        };
+        Ok(range.map(|range| (range, None)))
+    }
+
+    fn arithmetic(&self, design: &Design, id: FlowId, op: &Op) -> Result<Outcome, Error> {
+        let node = &self.graph.nodes[id];
+        let inputs = &node.inputs[..];
+        // What is known now says nothing of a value's past.
+        let facts = if matches!(op, Op::Delay(_)) { &[] } else { self.facts_at(id) };
+        let args: Option<SmallVec<[Range; 2]>> = inputs.iter().map(|&arg| self.refined(arg, facts)).collect();
+        let Some(args) = args else { return Ok(None) };
+        let mut range = interval::of_op(op, &args.iter().collect::<SmallVec<[&Range; 2]>>())?;
+        let form = |n: usize| self.form(inputs[n]);
+        let form = match *op {
+            Op::Add | Op::Sub => {
+                let (a, b) = (form(0), form(1));
+                let sum = a.plus(&Fixed::from(if matches!(op, Op::Add) { 1 } else { -1 }), &b);
+                if sum.size() < a.size() + b.size() {
+                    range = range.tightened(&self.range_of_form(&sum));
+                }
+                Some(sum)
+            }
+            Op::Mul if inputs[0] == inputs[1] => {
+                range = &args[0].abs() * &args[0].abs();
+                None
+            }
+            Op::Mul => (0..2).find_map(|n| Some(form(1 - n).times(args[n].constant()?))),
+            Op::Shift(places) => Some(form(0).times(&Fixed::power_of_two(places))),
+            Op::Less | Op::Equal => {
+                range =
+                    interval::comparison(op, &self.difference(inputs[0], inputs[1], &args[0] - &args[1]).0);
+                None
+            }
+            Op::Delay(steps) => {
+                node.value.and_then(|value| form(0).delayed(design.nodes[value].block, steps))
+            }
+            _ if self.changes_nothing(id, &args) => Some(form(0).into_owned()),
+            _ => None,
+        };
+        // A constant's form comes from its range.
+        let form = form.filter(|_| range.constant().is_none());
+        Ok(Some((range, form)))
+    }
+
+    /// Whether a node that may lose bits loses none of an operand in this range.
+    pub fn changes_nothing(&self, id: FlowId, args: &[Range]) -> bool {
+        match self.graph.nodes[id].kind {
+            Kind::Op(Op::Round(frac, _)) => args[0].frac() <= frac,
+            Kind::Op(Op::Wrap { top, signed }) => {
+                [args[0].min(), args[0].max()].into_iter().all(|end| end.wrap(top, signed) == *end)
+            }
+            _ => self.limits.get(&id).is_some_and(|limits| !limits.clips_low() && !limits.clips_high()),
+        }
+    }
+
+    /// Each arm of a mux counts only where the condition picks it.
+    fn choice(&self, id: FlowId) -> Option<Range> {
+        let inputs = &self.graph.nodes[id].inputs;
+        let condition = self.ranges[inputs[0]].as_ref()?;
+        let arm = |n: usize, holds: bool| {
+            let facts =
+                condition.contains(&holds.into()).then(|| self.facts(inputs[0], holds, self.facts_at(id)))?;
+            self.refined(inputs[n], &facts)
+        };
+        let all = hull(self.ranges[inputs[1]].as_ref(), self.ranges[inputs[2]].as_ref())?;
+        Some(hull(arm(1, true).as_ref(), arm(2, false).as_ref())?.on_step_of(&all))
+    }
+
+    fn exit(&self, design: &Design, id: FlowId, repeat: LoopId) -> Option<Range> {
+        let &[entry, back, carry] = &self.graph.nodes[id].inputs[..] else { return None };
+        let (before, after) = (self.ranges[entry].as_ref(), self.ranges[back].as_ref());
+        let Some(trips) = self.trips(design, repeat) else { return hull(before, after) };
+        let range = if trips.min().is_zero() { hull(before, after)? } else { after?.clone() };
+        let (Kind::Carry(_, store), Some(before)) = (&self.graph.nodes[carry].kind, before) else {
+            return Some(range);
+        };
+        if !design.stores[*store].shape.is_empty() || after.is_none() {
+            return Some(range);
+        }
+        let gain = self.range_of_form(&self.form(back).plus(&-&Fixed::ONE, &self.form(carry)));
+        Some(range.tightened(&(before + &(&trips * &gain))))
+    }
+
+    /// How often a loop runs, unless it has no end.
+    pub fn trips(&self, design: &Design, repeat: LoopId) -> Option<Range> {
+        let end = self.ranges[self.graph.end_of(design, repeat)?].as_ref();
+        Some(interval::trips(end.unwrap_or(&Range::ZERO), design.tree.loops[repeat].step))
+    }
+
+    fn runs_once(&self, design: &Design, repeat: LoopId) -> bool {
+        self.trips(design, repeat).is_some_and(|trips| *trips.max() <= Fixed::ONE)
+    }
+
+    fn form(&self, id: FlowId) -> Cow<'_, Form> {
+        self.form_within(id, self.form_budget.max(SMALL_FORM))
+    }
+
+    pub fn small_form(&self, id: FlowId) -> Cow<'_, Form> {
+        self.form_within(id, SMALL_FORM)
+    }
+
+    fn form_within(&self, id: FlowId, most_terms: usize) -> Cow<'_, Form> {
+        match (&self.forms[id], self.ranges[id].as_ref().and_then(Range::constant)) {
+            (_, Some(value)) => Cow::Owned(Form::constant(value.clone())),
+            (Some(form), _) if form.size() <= most_terms => Cow::Borrowed(form),
+            _ => Cow::Owned(Form::symbol(id)),
+        }
+    }
+
+    pub fn range_of_form(&self, form: &Form) -> Range {
+        form.range(|symbol: Symbol| {
+            let now = match symbol.node {
+                Some(node) => self.ranges[node].clone().unwrap_or(Range::ZERO),
+                None => Range::point(Fixed::ONE),
+            };
+            if symbol.lag == 0 { now } else { now.hull(&Range::ZERO) }
+        })
+    }
+}
+
+/// The hull of whichever ranges exist.
+pub fn hull(a: Option<&Range>, b: Option<&Range>) -> Option<Range> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.hull(b)),
+        _ => a.or(b).cloned(),
+    }
+}

@@ -1,0 +1,132 @@
+//! Says, in the user's terms, why a design has no plan.
+
+use super::analysis::{Analysis, Failure};
+use super::flow::{FlowId, Kind};
+use crate::error::Error;
+use crate::fixed::{MAX_BITS, Range};
+use crate::ir::{Design, Op, Purpose, Store, ValueId};
+
+/// More errors than this are seldom read, and a generator loop can repeat one without end.
+const MOST_ERRORS: usize = 10;
+
+/// One error for each line, from `check` on each operation.
+fn by_line(design: &Design, check: impl Fn(ValueId) -> Option<Error>) -> Vec<Error> {
+    let mut errors: Vec<Error> = Vec::new();
+    for (id, node) in design.nodes.iter_enumerated() {
+        if errors.len() < MOST_ERRORS && errors.iter().all(|known| known.site() != Some(node.site)) {
+            errors.extend(check(id).map(|error| error.at(node.site)));
+        }
+    }
+    errors
+}
+
+pub fn inexact_constants(design: &Design) -> Vec<Error> {
+    by_line(design, |id| {
+        design.nodes[id].args.iter().find_map(|&arg| match &design.nodes[arg].op {
+            Op::Inexact(value) => Some(
+                Error::new(format!("the constant {value} has no short binary form"))
+                    .help("give it bits with `constant(c).round(frac)` or `constant(c).within(tolerance)`"),
+            ),
+            _ => None,
+        })
+    })
+}
+
+/// Operations that the ranges show to be wrong whenever they run.
+pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
+    by_line(design, |id| {
+        let node = &design.nodes[id];
+        let flow = analysis.graph.of_value[id].filter(|&flow| analysis.may_run(flow))?;
+        let range = analysis.ranges[flow].as_ref();
+        match &node.op {
+            Op::Read(store) if range.is_none() && !node.args.is_empty() => Some(
+                Error::new(format!(
+                    "`{}` is read before anything is written to it",
+                    design.stores[*store].name
+                ))
+                .help("write it first; `once(|| ..)` does so before a streaming design starts"),
+            ),
+            Op::Check(check) => {
+                let limits = analysis.limits.get(&flow)?;
+                let operand = &limits.operand;
+                if matches!(check.purpose, Purpose::Subscript(_)) && operand.frac() > 0 {
+                    return Some(not_whole("an index", operand));
+                }
+                let value = operand.constant().map_or(operand.to_string(), ToString::to_string);
+                limits.always_clips().then(|| Error::new(check.complaint(value)))
+            }
+            Op::Put(port) => {
+                let port = &design.ports[*port];
+                let (declared, range) = (port.domain.as_ref()?.range(), range?);
+                (!declared.covers(range)).then(|| {
+                    Error::new(format!("`{}` cannot hold every value that is written to it", port.name))
+                        .note(format!("the value lies in {range:?}, and the port holds {declared:?}"))
+                        .help("round and saturate the value with `.cast(type)`")
+                })
+            }
+            Op::Index(_) => {
+                let end = analysis.ranges[analysis.graph.nodes[flow].inputs[0]].as_ref()?;
+                (end.frac() > 0).then(|| not_whole("a loop's length", end))
+            }
+            _ => None,
+        }
+    })
+}
+
+fn not_whole(what: &str, range: &Range) -> Error {
+    Error::new(format!("{what} must be a whole number"))
+        .note(format!("this one lies in {range:?}"))
+        .help("add `.floor()`")
+}
+
+pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error {
+    let value_of = |id: FlowId| analysis.graph.nodes[id].value;
+    let located = |error: Error, id: FlowId| match value_of(id) {
+        Some(value) => error.at(design.nodes[value].site),
+        None => error,
+    };
+    let store_of = |carry: FlowId| match analysis.graph.nodes[carry].kind {
+        Kind::Carry(_, store) => store,
+        _ => unreachable!("feedback goes through a carry"),
+    };
+    match failure {
+        Failure::At(id, error) => located(error, id),
+        Failure::TooWide(id, range) => {
+            let name = value_of(id).map_or("a register".into(), |value| design.describe(value));
+            let error = Error::new(format!("{name} is past the limit of {MAX_BITS} bits"))
+                .note(format!("it needs {}", range.format()))
+                .help("round, saturate or wrap the values that it comes from");
+            located(error, id)
+        }
+        Failure::Tangled(carry) => {
+            let Store { name, site, .. } = &design.stores[store_of(carry)];
+            Error::new(format!("the feedback through `{name}` is too deeply nested to bound"))
+                .at(*site)
+                .help("nest fewer loops around it")
+        }
+        Failure::Unbounded { carries, cycle, counted, last } => {
+            let store = store_of(carries[carries.len() - 1]);
+            let Store { name, site, .. } = &design.stores[store];
+            let nodes = || cycle.iter().filter_map(|&id| Some(&design.nodes[value_of(id)?]));
+            let write = nodes().rfind(|node| matches!(node.op, Op::Write(written) if written == store));
+            let site = write.map_or(*site, |write| write.site);
+            if last.frac() > MAX_BITS / 2 {
+                return Error::new(format!("`{name}` needs more fraction bits each time round"))
+                    .at(site)
+                    .help("add `.round(frac)` to the value that is written back");
+            }
+            let growth =
+                if counted { format!("past the limit of {MAX_BITS} bits") } else { "without bound".into() };
+            let error = Error::new(format!("`{name}` can grow {growth}")).at(site);
+            let sums = nodes().filter(|node| !counted && matches!(node.op, Op::Add | Op::Sub));
+            let term = sums.flat_map(|node| &node.args).find_map(|&arg| {
+                let flow = analysis.graph.of_value[arg].filter(|flow| cycle.binary_search(flow).is_err())?;
+                let name = design.name_of(arg).map_or("a term".into(), |name| format!("`{name}`"));
+                Some(format!("{name} lies in {}", analysis.ranges[flow].as_ref()?))
+            });
+            term.into_iter()
+                .fold(error, |error, term| error.note(format!("{term}, and nothing limits how often it is added")))
+                .help("add `.saturate(lo..hi)`, `.wrap(signed(bits))` or `.checked(lo..hi)`, or sum over a counted loop")
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! A design as a graph of values alone, in static single assignment form.
+//!
+//! A store's contents become nodes: each write makes one, arms merge them and loops carry them.
+//! Nodes are in program order, so only the second input of a `Carry` looks forwards.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use index_vec::{IndexVec, define_index_type};
+use smallvec::{SmallVec, smallvec};
+
+use crate::fixed::Range;
+use crate::ir::{BlockId, Design, LoopId, Op, Stmt, StoreId, StoreKind, Tree, ValueId};
+
+define_index_type! {
+    pub struct FlowId = u32;
+}
+
+pub enum Kind {
+    /// An arithmetic operation of the design.
+    Op(Op),
+    /// Any value of a range, whatever came before.
+    Known(Box<Range>),
+    /// The contents of a store that nothing has written.
+    Unset,
+    /// The input itself, as far as the conditions around it allow.
+    Copy,
+    /// One word of the input, which is a memory's contents.
+    Load,
+    /// A loop's index. The input is the loop's end.
+    Index { step: u64 },
+    /// Either input: a memory's old contents, and a word written to it.
+    Join,
+    /// A store at the start of an iteration: its contents before the loop, or after an iteration.
+    Carry(LoopId, StoreId),
+    /// A store after a loop. The inputs are those of its carry, and then the carry.
+    Exit(LoopId),
+    /// What is known inside an arm. The input is the condition.
+    Guard { holds: bool },
+}
+
+pub struct Flow {
+    pub kind: Kind,
+    pub inputs: SmallVec<[FlowId; 4]>,
+    /// The guard of the innermost arm around the node.
+    pub guard: Option<FlowId>,
+    /// The operation that the node stands for.
+    pub value: Option<ValueId>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: IndexVec<FlowId, Flow>,
+    pub of_value: IndexVec<ValueId, Option<FlowId>>,
+}
+
+impl Graph {
+    pub fn of(design: &Design) -> Self {
+        let mut walk = Walk { design, graph: Self::default(), contents: IndexVec::new(), undo: Vec::new() };
+        walk.graph.of_value.resize(design.nodes.len(), None);
+        for (id, _) in design.nodes.iter_enumerated().filter(|(_, node)| node.op.is_global()) {
+            walk.graph.add_stateless(design, id, None);
+        }
+        for store in &design.stores {
+            let kind = match &store.kind {
+                StoreKind::Register(Some(start)) => Kind::Op(Op::Const(start.clone())),
+                StoreKind::Table(values) => Kind::Known(Range::of(values).into()),
+                _ => Kind::Unset,
+            };
+            let start = walk.add(kind, &[], None);
+            walk.contents.push(start);
+        }
+        walk.block(Tree::ROOT, None);
+        walk.graph
+    }
+
+    /// Adds an operation that touches no store, if all that it depends on is in the graph.
+    pub fn add_stateless(&mut self, design: &Design, id: ValueId, guard: Option<FlowId>) -> Option<FlowId> {
+        let node = &design.nodes[id];
+        let mut inputs: SmallVec<_> =
+            node.args.iter().map(|&arg| self.of_value[arg]).collect::<Option<_>>()?;
+        let kind = match node.op {
+            Op::Read(_) | Op::Write(_) | Op::Clear(_) => return None,
+            Op::Arg(port) | Op::Take(port) => {
+                Kind::Known(design.ports[port].domain.as_ref()?.range().clone().into())
+            }
+            Op::Put(_) => Kind::Copy,
+            Op::Index(repeat) => {
+                let repeat = &design.tree.loops[repeat];
+                inputs.push(self.of_value[repeat.end?]?);
+                Kind::Index { step: repeat.step }
+            }
+            ref op => Kind::Op(op.clone()),
+        };
+        self.of_value[id] = Some(self.nodes.push(Flow { kind, inputs, guard, value: Some(id) }));
+        self.of_value[id]
+    }
+
+    /// Every node that must be evaluated before `id`.
+    pub fn needs(&self, design: &Design, id: FlowId) -> impl Iterator<Item = FlowId> + '_ {
+        let node = &self.nodes[id];
+        let end = match node.kind {
+            Kind::Carry(repeat, _) | Kind::Exit(repeat) => self.end_of(design, repeat),
+            _ => None,
+        };
+        node.inputs.iter().copied().chain(node.guard).chain(end)
+    }
+
+    pub fn end_of(&self, design: &Design, repeat: LoopId) -> Option<FlowId> {
+        self.of_value[design.tree.loops[repeat].end?]
+    }
+}
+
+struct Walk<'a> {
+    design: &'a Design,
+    graph: Graph,
+    contents: IndexVec<StoreId, FlowId>,
+    /// Each change to `contents`, with what it replaced.
+    undo: Vec<(StoreId, FlowId)>,
+}
+
+impl Walk<'_> {
+    fn add(&mut self, kind: Kind, inputs: &[FlowId], guard: Option<FlowId>) -> FlowId {
+        self.graph.nodes.push(Flow { kind, inputs: inputs.into(), guard, value: None })
+    }
+
+    fn set(&mut self, store: StoreId, contents: FlowId) {
+        self.undo.push((store, std::mem::replace(&mut self.contents[store], contents)));
+    }
+
+    fn flow(&self, value: ValueId) -> FlowId {
+        self.graph.of_value[value].expect("a verified design computes a value before using it")
+    }
+
+    fn block(&mut self, block: BlockId, guard: Option<FlowId>) {
+        for &stmt in &self.design.tree.blocks[block].stmts {
+            match stmt {
+                Stmt::Eval(value) => self.operation(value, guard),
+                Stmt::When(condition, arms) => self.when(self.flow(condition), arms, guard),
+                Stmt::Loop(repeat) => self.repeat(repeat, guard),
+            }
+        }
+    }
+
+    fn operation(&mut self, id: ValueId, guard: Option<FlowId>) {
+        let node = &self.design.nodes[id];
+        let (kind, input) = match node.op {
+            Op::Read(store) if node.args.is_empty() => {
+                self.graph.of_value[id] = Some(self.contents[store]);
+                return;
+            }
+            Op::Read(store) => (Kind::Load, self.contents[store]),
+            Op::Write(_) => (Kind::Copy, self.flow(node.args[node.args.len() - 1])),
+            Op::Clear(store) => {
+                let unset = self.add(Kind::Unset, &[], None);
+                return self.set(store, unset);
+            }
+            _ => {
+                self.graph.add_stateless(self.design, id, guard);
+                return;
+            }
+        };
+        let flow = self.graph.nodes.push(Flow { kind, inputs: smallvec![input], guard, value: Some(id) });
+        self.graph.of_value[id] = Some(flow);
+        if let Op::Write(store) = node.op {
+            let is_register = node.args.len() == 1;
+            let contents =
+                if is_register { flow } else { self.add(Kind::Join, &[self.contents[store], flow], None) };
+            self.set(store, contents);
+        }
+    }
+
+    fn when(&mut self, condition: FlowId, arms: [BlockId; 2], guard: Option<FlowId>) {
+        let mut changed: BTreeMap<StoreId, [FlowId; 2]> = BTreeMap::new();
+        for (side, arm) in arms.into_iter().enumerate() {
+            let mark = self.undo.len();
+            let inner = self.add(Kind::Guard { holds: side == 0 }, &[condition], guard);
+            self.block(arm, Some(inner));
+            for &(store, before) in &self.undo[mark..] {
+                changed.entry(store).or_insert([before; 2])[side] = self.contents[store];
+            }
+            for (store, before) in self.undo.drain(mark..).rev() {
+                self.contents[store] = before;
+            }
+        }
+        for (store, [then, otherwise]) in changed {
+            // The condition says nothing of a memory's words, so it must not narrow them.
+            let merged = match self.design.stores[store].kind {
+                StoreKind::Register(_) => self.add(Kind::Op(Op::Mux), &[condition, then, otherwise], guard),
+                _ => self.add(Kind::Join, &[then, otherwise], None),
+            };
+            self.set(store, merged);
+        }
+    }
+
+    fn repeat(&mut self, repeat: LoopId, guard: Option<FlowId>) {
+        let Design { tree, nodes, stores, .. } = self.design;
+        let body = tree.loops[repeat].body;
+        let mut written = BTreeSet::new();
+        tree.walk(Stmt::Loop(repeat), &mut |stmt| {
+            if let Stmt::Eval(value) = stmt
+                && let Op::Write(store) | Op::Clear(store) = nodes[value].op
+            {
+                written.insert(store);
+            }
+        });
+        written.retain(|&store| !tree.encloses(body, stores[store].scope));
+        let mut carries = Vec::new();
+        for &store in &written {
+            let carry = self.add(Kind::Carry(repeat, store), &[self.contents[store]], None);
+            self.set(store, carry);
+            carries.push(carry);
+        }
+        self.block(body, guard);
+        for (store, carry) in written.into_iter().zip(carries) {
+            let (entry, back) = (self.graph.nodes[carry].inputs[0], self.contents[store]);
+            self.graph.nodes[carry].inputs.push(back);
+            let exit = self.add(Kind::Exit(repeat), &[entry, back, carry], None);
+            self.set(store, exit);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The plan: what later stages need to know of every value's size.
+
+use std::fmt;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::analysis::{Analysis, hull};
+use super::explain;
+use super::flow::Graph;
+use crate::error::{Error, Result};
+use crate::fixed::Range;
+use crate::ir::{Design, Op, PortId, StoreId, StoreKind, ValueId};
+
+pub struct Plan {
+    /// Each result's range whenever its statement runs. For a write, that of the value written.
+    pub values: IndexVec<ValueId, Range>,
+    pub stores: IndexVec<StoreId, Range>,
+    pub ports: IndexVec<PortId, Range>,
+    /// For each saturation and each check.
+    pub limits: FxHashMap<ValueId, Limits>,
+}
+
+/// The exact ends that a value is kept within, and the range that it has before.
+#[derive(Clone)]
+pub struct Limits {
+    pub range: Range,
+    pub operand: Range,
+}
+
+impl Limits {
+    pub fn clips_low(&self) -> bool {
+        self.operand.min() < self.range.min()
+    }
+
+    pub fn clips_high(&self) -> bool {
+        self.operand.max() > self.range.max()
+    }
+
+    pub fn always_clips(&self) -> bool {
+        self.operand.max() < self.range.min() || self.operand.min() > self.range.max()
+    }
+}
+
+impl Plan {
+    pub fn of(design: &Design) -> Result<Self> {
+        Error::all(explain::inexact_constants(design))?;
+        let mut analysis = Analysis::new(Graph::of(design));
+        analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
+        Error::all(explain::misuses(design, &analysis))?;
+
+        let flows = &analysis.graph.of_value;
+        let range_of = |id: ValueId| analysis.ranges[flows[id]?].as_ref();
+        let at_start = |kind: &StoreKind| match kind {
+            StoreKind::Register(start) => start.clone().map(Range::point),
+            StoreKind::Table(values) => Some(Range::of(values)),
+            StoreKind::Memory => None,
+        };
+        let mut stores: IndexVec<StoreId, _> =
+            design.stores.iter().map(|store| at_start(&store.kind)).collect();
+        // An output argument is zero until it is written.
+        let mut ports: IndexVec<PortId, _> =
+            design.ports.iter().map(|port| (!port.kind.is_stream()).then_some(Range::ZERO)).collect();
+        for (id, node) in design.nodes.iter_enumerated() {
+            let target = match node.op {
+                Op::Write(store) => &mut stores[store],
+                Op::Put(port) => &mut ports[port],
+                _ => continue,
+            };
+            *target = hull(target.as_ref(), range_of(id));
+        }
+        for (range, port) in ports.iter_mut().zip(&design.ports) {
+            *range = port.domain.as_ref().map(|domain| domain.range().clone()).or(range.take());
+        }
+
+        let or_zero = |range: Option<Range>| range.unwrap_or(Range::ZERO);
+        let limits = |id: ValueId| {
+            design.nodes[id].op.bounds()?;
+            let unreached = Limits { range: Range::ZERO, operand: Range::ZERO };
+            Some((id, analysis.limits.get(&flows[id]?).cloned().unwrap_or(unreached)))
+        };
+        Ok(Self {
+            values: design.nodes.indices().map(|id| or_zero(range_of(id).cloned())).collect(),
+            stores: stores.into_iter().map(or_zero).collect(),
+            ports: ports.into_iter().map(or_zero).collect(),
+            limits: design.nodes.indices().filter_map(limits).collect(),
+        })
+    }
+
+    /// Checks that the plan is this design's, and that each store and port holds what is written to it.
+    pub fn verify(&self, design: &Design) -> Result<()> {
+        let sizes = (design.nodes.len(), design.stores.len(), design.ports.len());
+        if (self.values.len(), self.stores.len(), self.ports.len()) != sizes {
+            return Err(Error::internal("the plan is for another design"));
+        }
+        for (id, node) in design.nodes.iter_enumerated() {
+            let target = match node.op {
+                Op::Write(store) => &self.stores[store],
+                Op::Put(port) => &self.ports[port],
+                _ => continue,
+            };
+            if self.values[id] != Range::ZERO && !target.covers(&self.values[id]) {
+                return Err(Error::internal(format!("the plan leaves no room for {id}")).at(node.site));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ports = self.ports.iter_enumerated().map(|(id, range)| (id.to_string(), range));
+        let stores = self.stores.iter_enumerated().map(|(id, range)| (id.to_string(), range));
+        let values = self.values.iter_enumerated().map(|(id, range)| (id.to_string(), range));
+        let varying = values.filter(|(_, range)| range.constant().is_none());
+        ports
+            .chain(stores)
+            .chain(varying)
+            .try_for_each(|(id, range)| writeln!(f, "{id}: {range} {}", range.format()))
+    }
+}
