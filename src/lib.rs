@@ -1,6 +1,7 @@
 //! FPGA accelerators from Rust.
 
 pub mod builder;
+pub mod data;
 pub mod error;
 pub mod fixed;
 mod ir;

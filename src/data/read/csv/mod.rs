@@ -1,0 +1,141 @@
+//! Takes a table of numbers as people and spreadsheets save it; gives its values, a row at a time.
+//!
+//! The first row of data settles the separator and the columns. Below it, nothing is skipped but
+//! blank rows and comments.
+
+mod cells;
+mod lines;
+mod numbers;
+mod start;
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use self::cells::{Row, Splitter};
+use self::lines::Lines;
+use self::numbers::Numbers;
+use super::{NO_VALUES, place};
+use crate::error::{Error, Result};
+use crate::fixed::Real;
+
+const SPELLING: &str = "write every value like `-1234.5` or `1.5e-3`, and start any other line with `#`";
+
+pub(super) struct Table {
+    path: PathBuf,
+    lines: Lines,
+    splitter: Splitter,
+    numbers: Numbers,
+    row: Row,
+    /// The values of `row` already given.
+    taken: usize,
+    /// The cells that every row fills.
+    filled: Range<usize>,
+    first_line: u64,
+    /// Whether `lines` is at a row below `row`.
+    has_more: bool,
+    is_flat: bool,
+    len_hint: Option<u64>,
+}
+
+impl Table {
+    pub(super) fn open(path: &Path, file: File) -> Result<Self> {
+        let file_size = file.metadata().map_or(0, |metadata| metadata.len());
+        let mut lines = Lines::new(file);
+        let first = start::first_row(&mut lines).map_err(|cause| Error::in_file(path, cause))?;
+        let (row, splitter) = first.ok_or_else(|| Error::in_file(path, NO_VALUES))?;
+        let mut table = Self {
+            path: path.to_owned(),
+            len_hint: (file_size > 0).then(|| file_size.div_ceil(lines.length) * row.filled.len() as u64),
+            lines,
+            numbers: Numbers::new(splitter.separator),
+            splitter,
+            taken: 0,
+            filled: row.filled.clone(),
+            first_line: row.line,
+            row,
+            has_more: false,
+            is_flat: false,
+        };
+        // A faulty first row has no shape worth reporting, so it fails here.
+        for _ in 0..table.columns() {
+            table.next_value()?;
+        }
+        table.taken = 0;
+        table.look_ahead()?;
+        table.is_flat = table.columns() == 1 || !table.has_more;
+        Ok(table)
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        self.filled.len()
+    }
+
+    pub(super) fn is_flat(&self) -> bool {
+        self.is_flat
+    }
+
+    pub(super) fn len_hint(&self) -> Option<u64> {
+        self.len_hint
+    }
+
+    pub(super) fn place(&self) -> String {
+        let column = self.filled.start + self.taken.max(1);
+        place(&self.path, self.row.line, (self.columns() > 1).then_some(column as u64))
+    }
+
+    pub(super) fn next_value(&mut self) -> Result<Option<Real>> {
+        if self.taken == self.columns() {
+            if !self.has_more {
+                return Ok(None);
+            }
+            self.next_row()?;
+        }
+        let value = self.numbers.read(self.row.cell(self.filled.start + self.taken));
+        self.taken += 1;
+        let located = |error: Error| Error::new(format!("{}: {}", self.place(), error.message()));
+        value.map(Some).map_err(|error| located(error).help(SPELLING))
+    }
+
+    /// Names the usual cause of a row with two `columns` where one is expected.
+    pub(super) fn note_decimal_commas(&self, error: Error, columns: usize) -> Error {
+        if self.splitter.separator != ',' || columns != 2 {
+            return error;
+        }
+        error.note("a value with a decimal comma, such as `0,5`, reads as two columns; write `0.5`")
+    }
+
+    fn next_row(&mut self) -> Result<()> {
+        let split = self.splitter.split(self.lines.number, &self.lines.text, &mut self.row);
+        split.map_err(|cause| Error::in_file(&self.path, cause))?;
+        if self.row.filled != self.filled {
+            return Err(self.ragged());
+        }
+        self.taken = 0;
+        self.look_ahead()
+    }
+
+    fn look_ahead(&mut self) -> Result<()> {
+        self.has_more = self.lines.advance().map_err(|cause| Error::in_file(&self.path, cause))?;
+        Ok(())
+    }
+
+    fn ragged(&self) -> Error {
+        let columns = |filled: &Range<usize>| match filled.len() {
+            0 => "no column".to_owned(),
+            1 => format!("column {}", filled.end),
+            _ => format!("columns {} to {}", filled.start + 1, filled.end),
+        };
+        let shown: String = self.lines.text.trim().chars().take(40).collect();
+        let error = Error::new(format!(
+            "{}: `{}` fills {}, but row {} fills {}",
+            place(&self.path, self.row.line, None),
+            shown.escape_debug(),
+            columns(&self.row.filled),
+            self.first_line,
+            columns(&self.filled),
+        ));
+        self.note_decimal_commas(error, self.columns().max(self.row.filled.len()))
+            .help("give every row the same columns, and start any other line with `#`")
+    }
+}
