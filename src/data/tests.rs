@@ -93,7 +93,7 @@ fn csv_reads_the_same_however_it_was_saved() {
         "2024 results\nrate,48000\nx1,x2\n.1,−2\n+3e1,45E-1\n",
         "sep=;\nre;im\n0,1;-2\n;\n30;4,500\n",
         "a\tb\n0,1\t-2\n30\t4,5\n",
-        "# taps\n  0.1   -2 # centre\n # more\n 30  4.5\n",
+        "# taps\nRun 3 of 4\n-----\n  0.1   -2 # centre\n # more\n 30  4.5\n",
         "\"a, b\",\"c\"\n\"0,1\",\"-2\"\n\"30\", \"4,5\"\n",
         ",,\n,a,b\n,0.1,-2\n,30,4.5\n",
     ] {
@@ -106,7 +106,9 @@ fn csv_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_mistyped_first_number_is_not_a_header() {
-    for first in ["0.5x", "O.5", "l0", "nan", "-Inf", "#N/A", "1.2.3", "--1", "- 1", "1.#INF", "5%"] {
+    for first in
+        ["0.5x", "O.5", "l0", "nan", "-Inf", "#N/A", "1.2.3", "--1", "- 1", "1.#INF", "5%", "c. 0.5", "\"\""]
+    {
         assert_refused(read("a.csv", format!("{first}\n1\n")), "a.csv, row 1");
         assert_refused(read("a.csv", format!("x\n{first}\n1\n")), "a.csv, row 2");
     }
@@ -117,6 +119,7 @@ fn faulty_csv_is_refused_by_row() {
     for (text, expected) in [
         ("1\r\n\r\n# note\r\ntotal\r\n", "row 4: `total` is not a number"),
         ("1,2\n3,inf\n", "row 2, column 2: `inf`"),
+        ("1\n\"\"\n2\n", "row 2: the cell is empty"),
         ("1\n#DIV/0!\n", "row 2: `#DIV/0!`"),
         ("x,2\n3,4\n", "row 1, column 1: `x`"),
         ("x 2\n3 4\n", "row 1, column 1: `x`"),

@@ -10,7 +10,7 @@ use csv::{Position, ReaderBuilder, StringRecord};
 pub(super) struct Row {
     pub(super) line: u64,
     cells: StringRecord,
-    /// From the first cell that holds something to the last.
+    /// From the first cell that holds something to the last; failing that, the first cell.
     pub(super) filled: Range<usize>,
 }
 
@@ -52,8 +52,8 @@ impl Splitter {
             self.parser.read_record(&mut row.cells)?;
         }
         let is_filled = |&index: &usize| !row.cell(index).is_empty();
-        let end = (0..row.cells.len()).rfind(is_filled).map_or(0, |last| last + 1);
-        row.filled = (0..end).find(is_filled).unwrap_or(end)..end;
+        let end = (0..row.cells.len()).rfind(is_filled).map_or(row.cells.len().min(1), |last| last + 1);
+        row.filled = (0..end).find(is_filled).unwrap_or(0)..end;
         row.line = line;
         Ok(())
     }

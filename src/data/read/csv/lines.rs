@@ -31,7 +31,8 @@ impl Lines {
             self.number += 1;
             self.length = self.bytes.len() as u64 + 1;
             without_comment(&String::from_utf8_lossy(&self.bytes)).clone_into(&mut self.text);
-            if !self.text.chars().all(is_filler) {
+            // A lone pair of quotes is how pandas writes NaN in a single column.
+            if !self.text.chars().all(is_filler) || self.text == "\"\"" {
                 return Ok(true);
             }
         }

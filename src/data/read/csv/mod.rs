@@ -19,7 +19,7 @@ use super::{NO_VALUES, place};
 use crate::error::{Error, Result};
 use crate::fixed::Real;
 
-const SPELLING: &str = "write every value like `-1234.5` or `1.5e-3`, and start any other line with `#`";
+const SPELLING: &str = "write every cell like `-1234.5` or `1.5e-3`, and put `#` before any remark";
 
 pub(super) struct Table {
     path: PathBuf,
@@ -122,7 +122,6 @@ impl Table {
 
     fn ragged(&self) -> Error {
         let columns = |filled: &Range<usize>| match filled.len() {
-            0 => "no column".to_owned(),
             1 => format!("column {}", filled.end),
             _ => format!("columns {} to {}", filled.start + 1, filled.end),
         };

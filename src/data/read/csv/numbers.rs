@@ -58,8 +58,9 @@ pub(super) fn resembles_number(cell: &str) -> bool {
         Some(first) if first.is_alphabetic() => word.contains('.') && is_number(rest.as_str()),
         _ => word.contains(char::is_numeric),
     };
-    let unsigned = cell.trim_start_matches(['+', '-']).to_lowercase();
-    is_mistyped || is_failed_formula(word) || PLACEHOLDERS.contains(&unsigned.as_str())
+    let follows_word = cell.split_once(' ').is_some_and(|(_, last)| last.contains('.') && is_number(last));
+    let unsigned = cell.strip_prefix(['+', '-']).unwrap_or(cell).to_lowercase();
+    is_mistyped || follows_word || is_failed_formula(word) || PLACEHOLDERS.contains(&unsigned.as_str())
 }
 
 fn may_be_grouped(cell: &str) -> bool {
