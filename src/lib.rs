@@ -8,3 +8,5 @@ mod ir;
 pub mod library;
 mod lower;
 mod precision;
+pub mod sim;
+pub mod tools;

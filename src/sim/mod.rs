@@ -1,0 +1,3 @@
+//! Engines that run a design.
+
+pub mod rtl;

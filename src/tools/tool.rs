@@ -1,0 +1,85 @@
+//! Takes a program's name, and gives its place and its output.
+//!
+//! A program that is missing or fails is an error that names it. Finding one starts no process.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use crate::error::{Error, Result};
+
+/// How many lines of a failed program's output an error shows.
+const LINES_SHOWN: usize = 30;
+
+/// An installed program. Its hash changes when the program is replaced, so it can be part of a cache key.
+#[derive(Clone, Debug, Hash)]
+pub struct Tool {
+    path: PathBuf,
+    target: PathBuf,
+    bytes: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Tool {
+    /// Finds `program` on `PATH`, or says to install the Debian package `package`.
+    pub fn find(program: impl AsRef<OsStr>, package: &str) -> Result<Tool> {
+        let program = program.as_ref();
+        which::which(program).ok().and_then(|path| Tool::at(&path)).ok_or_else(|| {
+            Error::new(format!("cannot find the program `{}`", program.display())).help(format!(
+                "install it with `scripts/setup {package}` or `apt-get install {package}`, or add it to PATH"
+            ))
+        })
+    }
+
+    /// The program called `name` that was installed beside this one, if there is one.
+    pub fn sibling(&self, name: &str) -> Option<Tool> {
+        Tool::at(&self.target.with_file_name(name))
+    }
+
+    fn at(path: &Path) -> Option<Tool> {
+        let file = path.metadata().ok()?;
+        Some(Tool {
+            path: std::path::absolute(path).ok()?,
+            target: path.canonicalize().ok()?,
+            bytes: file.len(),
+            modified: file.modified().ok(),
+        })
+    }
+
+    /// Where the program was found.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A command that runs the program in `folder`.
+    pub fn command(&self, folder: &Path) -> Command {
+        let mut command = Command::new(&self.path);
+        command.current_dir(folder);
+        command
+    }
+}
+
+/// Runs `command` to its end and gives its standard output, or an error with what it printed.
+pub fn run(command: &mut Command) -> Result<String> {
+    let program = PathBuf::from(command.get_program());
+    let output = command.output().map_err(|cause| Error::in_file(&program, cause))?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    if output.status.success() {
+        return Ok(stdout.into_owned());
+    }
+    let name = program.file_name().unwrap_or_default().display();
+    let failure = Error::new(format!("`{name}` failed ({})", output.status));
+    Err(stderr.lines().chain(stdout.lines()).take(LINES_SHOWN).fold(failure, Error::note))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_program_is_named_with_its_package() {
+        let error = Tool::find("millrace-absent", "its-package").unwrap_err().to_string();
+        assert!(error.contains("`millrace-absent`") && error.contains("install its-package"), "{error}");
+    }
+}
