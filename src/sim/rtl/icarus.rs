@@ -1,7 +1,7 @@
 //! Takes modules, and runs each under Icarus as a child process, in lock step with the caller.
 //!
-//! The child speaks the line protocol of `bench.v`. It never outlives its device, and one that does not answer
-//! is killed, since Icarus itself never notices logic that does not settle.
+//! The child speaks the line protocol of `bench.v`. It never outlives its device, and one that does not
+//! answer is killed, since Icarus itself never notices logic that does not settle.
 
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};

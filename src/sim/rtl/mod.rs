@@ -1,8 +1,8 @@
 //! Takes Verilog modules, and runs them one clock cycle at a time under Verilator or Icarus.
 //!
 //! It knows pins and a clock, and nothing of protocols. Each module of a batch is elaborated alone, so the
-//! others can neither slow it nor change what it does. Verilog that fails to compile, stops or does not settle
-//! gives an error. What it prints is shown only with such an error.
+//! others can neither slow it nor change what it does. Verilog that fails to compile, stops or does not
+//! settle gives an error. What it prints is shown only with such an error.
 
 mod icarus;
 #[cfg(test)]

@@ -70,6 +70,14 @@ fn wide_pins_carry_across_words() {
 }
 
 #[test]
+fn a_large_optimised_design_runs() {
+    let padding = "// Enough text for Verilator to be started through its launcher.\n".repeat(1000);
+    let large = module("padded", &[("x", 8)], &[("y", 16)], &[], &(padding + "assign y = x * x;"));
+    let rig = Rig::build(&[large], Simulator::Verilator, false, 1_000_000).unwrap();
+    assert_eq!(step(&mut rig.start(0, 0, None).unwrap(), &[201]), [201 * 201]);
+}
+
+#[test]
 fn verilator_draws_the_state_from_the_seed_on_any_thread() {
     let rig = Rig::build(&[never_reset()], Simulator::Verilator, false, 1).unwrap();
     let states = || (0..200).map(|seed| step::<5>(&mut rig.start(0, seed, None).unwrap(), &[])).collect();
@@ -127,7 +135,7 @@ fn a_waveform_has_the_modules_own_names() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("it's a \"wave\" $x é");
     for simulator in BOTH {
-        let rig = Rig::build(&[accumulator()], simulator, true, 3).unwrap();
+        let rig = Rig::build(&[accumulator(), never_reset()], simulator, true, 3).unwrap();
         let mut device = rig.start(0, 0, Some(&path)).unwrap();
         for inputs in [[1, 0], [0, 0b1010_0101], [0, 0]] {
             step::<2>(&mut device, &inputs);

@@ -1,7 +1,7 @@
 //! Takes a module, and gives the Verilog around it that both simulators drive.
 //!
-//! The wrapper has a port for each pin and probe, `in0`, `in1`, .. and `out0`, `out1`, .., each a whole number
-//! of words wide. So a simulator only ever copies words, and never meets a name of the user's.
+//! The wrapper has a port for each pin and probe, `in0`, `in1`, .. and `out0`, `out1`, .., each a whole
+//! number of words wide. So a simulator only ever copies words, and never meets a name of the user's.
 
 use std::ops::Range;
 use std::path::Path;
@@ -90,7 +90,7 @@ pub fn verilog(module: &Module) -> String {
     )
 }
 
-/// Writes the module and `surroundings` into `folder`, and gives the files' names, for a simulator to compile.
+/// Writes the module and `surroundings` into `folder`, and gives the files' names.
 pub fn write_sources(folder: &Path, module: &Module, surroundings: &str) -> Result<[String; 2]> {
     let stem = module.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let files = [format!("{stem:.100}.v"), "rig-wrapper.v".into()];

@@ -6,6 +6,7 @@
 mod loaded;
 mod toolchain;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -18,7 +19,7 @@ use crate::tools::{self, Cache, Key, Optimisation};
 
 /// The cycles of one small module from which `-O1`, and then `-O2`, save more time than they take.
 const LIGHT_FROM_CYCLES: u64 = 100_000;
-const FULL_FROM_CYCLES: u64 = 20_000_000;
+const FULL_FROM_CYCLES: u64 = 5_000_000;
 /// The optimiser's time grows faster than the design; this much Verilog doubles the cycles needed.
 const LARGE_BYTES: u64 = 250_000;
 
@@ -73,10 +74,15 @@ fn class(index: usize) -> String {
 fn includes(folder: &Path) -> Result<String> {
     let files = fs::read_dir(folder).map_err(|cause| Error::in_file(folder, cause))?;
     let names = files.flatten().flat_map(|file| file.file_name().into_string());
-    let mut lines: Vec<_> =
-        names.filter(|name| name.ends_with(".cpp")).map(|name| format!("#include \"{name}\"\n")).collect();
-    lines.sort();
-    Ok(lines.concat())
+    let sources: BTreeSet<_> = names.filter(|name| name.ends_with(".cpp")).collect();
+    // Models clash on two names: a guard against a second model, and a static function for waveforms.
+    let include = |(index, name)| {
+        format!(
+            "#define trace_init trace_init_{index}\n#include \"{name}\"\n\
+             #undef trace_init\n#undef VL_PCH_INCLUDED\n"
+        )
+    };
+    Ok(sources.iter().enumerate().map(include).collect())
 }
 
 /// The C++ that `shim.h` leaves to each design.

@@ -34,7 +34,7 @@ const LAUNCHER_FROM_BYTES: usize = 50_000;
 pub struct Toolchain<'a> {
     cache: &'a Cache,
     launcher: Tool,
-    binary: Tool,
+    binary: Option<Tool>,
     compiler: Compiler,
     runtime: Entry,
     root: String,
@@ -45,7 +45,7 @@ impl<'a> Toolchain<'a> {
     /// Finds the tools, and builds the runtime if it is not in the cache.
     pub fn new(cache: &'a Cache) -> Result<Self> {
         let launcher = Tool::find("verilator", "verilator")?;
-        let binary = launcher.sibling("verilator_bin").unwrap_or_else(|| launcher.clone());
+        let binary = launcher.sibling("verilator_bin");
         let compiler = Compiler::find(Language::Cpp)?;
         let tools = (&launcher, &binary, &compiler, std::env::var_os("VERILATOR_ROOT"));
         let flags = [VERILATOR_FLAGS, TRACE_FLAGS, COMMON_FLAGS, RUNTIME_FLAGS, MODEL_FLAGS, LINK_FLAGS];
@@ -85,9 +85,14 @@ impl<'a> Toolchain<'a> {
         trace: bool,
     ) -> Result<()> {
         let sources = wrapper::write_sources(folder, module, wrapper)?;
-        let tool = if module.verilog.len() < LAUNCHER_FROM_BYTES { &self.binary } else { &self.launcher };
-        let mut command = tool.command(folder);
-        command.env("VERILATOR_ROOT", &self.root).args(VERILATOR_FLAGS.split(' '));
+        let mut command = self.launcher.command(folder);
+        if let Some(binary) = &self.binary
+            && module.verilog.len() < LAUNCHER_FROM_BYTES
+        {
+            command = binary.command(folder);
+            command.env("VERILATOR_ROOT", &self.root);
+        }
+        command.args(VERILATOR_FLAGS.split(' '));
         if trace {
             command.args(TRACE_FLAGS.split(' '));
         }
