@@ -1,12 +1,50 @@
-//! FPGA accelerators from Rust.
+//! FPGA accelerators from Rust, with every fixed-point width inferred and every bit checked.
+//!
+//! Describe a design inside [`accel`], with the calls of [`prelude`]. Then get its Verilog from
+//! [`Accel::hardware`], or run it with [`Accel::sim`] and [`Accel::cosim`].
 
+mod accel;
 pub mod builder;
+pub mod cli;
 pub mod data;
-pub mod error;
+mod emit;
+mod error;
 pub mod fixed;
+mod hardware;
 mod ir;
 pub mod library;
 mod lower;
+mod order;
 mod precision;
+mod readback;
+pub mod report;
 pub mod sim;
-pub mod tools;
+mod target;
+mod tools;
+
+pub use accel::{Accel, Hardware, Stage, accel};
+pub use emit::{Interface, PinInfo, PortInfo};
+pub use error::{Error, ErrorKind, Result, Site};
+pub use ir::PortKind;
+
+/// Everything that a design needs.
+pub mod prelude {
+    pub use crate::builder::*;
+    pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
+    pub use crate::library::*;
+    pub use crate::sim::Simulator;
+    pub use crate::{Accel, Error, Result, accel};
+}
+
+/// Runs the examples of the manual as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/simulation.md")]
+    struct Simulation;
+    #[doc = include_str!("../docs/cli.md")]
+    struct Cli;
+}

@@ -157,7 +157,7 @@ impl<T: Value, const N: usize> Value for [T; N] {
 /// `then` where the condition holds, and `otherwise` where it does not. Both are computed.
 #[track_caller]
 pub fn mux<A: Value, B: Value<Wired = A::Wired>>(condition: Bit, then: A, otherwise: B) -> A::Wired {
-    session::mark();
+    session::note_line();
     let (then, otherwise) = (parts_of(then), parts_of(otherwise));
     joined::<A>(|part| Num::op(Op::Mux, [condition.0, then[part], otherwise[part]]))
 }

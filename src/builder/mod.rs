@@ -20,7 +20,6 @@ pub use bit::{Bit, Value, mux};
 pub use control::{Extent, Over, When, once, over, when};
 pub use memory::{Shape, Sram, Subscript, Table, sram, table};
 pub(crate) use memory::{checked_shape, checked_subscripts};
-pub(crate) use num::tree;
 pub use num::{Num, Operand, constant, sum};
 pub use port::{Input, Output, arg_in, arg_out, arg_output, input, output, stream_in, stream_out};
 pub use register::{Reg, reg};

@@ -69,7 +69,7 @@ impl<T: Value<Wired = T>> Reg<T> {
     /// The present value.
     #[track_caller]
     pub fn get(self) -> T {
-        session::mark();
+        session::note_line();
         joined::<T>(|part| {
             Num(Handle::make(|session| session.draft.access(session.open(self.first)? + part, Op::Read, &[])))
         })

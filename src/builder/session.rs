@@ -16,9 +16,11 @@ thread_local! {
 pub struct Session {
     serial: u32,
     pub draft: Draft,
-    /// What later stages keep between questions about the unfinished design.
-    pub notes: Option<Box<dyn Any>>,
+    pub notes: Notes,
 }
+
+/// What later stages keep between questions about the unfinished design.
+pub type Notes = Option<Box<dyn Any>>;
 
 /// Something of one design, which no other design may use.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +81,12 @@ pub fn with<T>(call: impl FnOnce(&mut Session) -> Result<T>) -> Option<T> {
     })
 }
 
+/// Notes the user's line, for the calls that the library's own closures make next.
+#[track_caller]
+pub fn note_line() {
+    with(|_| Ok(()));
+}
+
 /// Notes the user's line, and gives a function that returns to it after their closures have run.
 #[track_caller]
 pub fn mark() -> impl Fn() + Copy {
@@ -111,7 +119,7 @@ fn is_ours(file: &str) -> bool {
 
 /// Runs `body` with a new design as the current one.
 #[track_caller]
-pub fn record(name: &str, body: impl FnOnce()) -> Result<Design> {
+pub fn record(name: &str, body: impl FnOnce()) -> Result<(Design, Notes)> {
     /// Puts back the design that was current before, even if `body` panics.
     struct Outer(Option<Session>);
     impl Drop for Outer {
@@ -127,5 +135,6 @@ pub fn record(name: &str, body: impl FnOnce()) -> Result<Design> {
     };
     let _outer = Outer(CURRENT.replace(Some(session)));
     body();
-    CURRENT.take().expect("a nested design puts this one back").draft.finish()
+    let session = CURRENT.take().expect("a nested design puts this one back");
+    Ok((session.draft.finish()?, session.notes))
 }

@@ -240,3 +240,13 @@ impl fmt::Debug for Fixed {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// A JSON number with every digit.
+impl serde::Serialize for Fixed {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_string()
+            .parse::<serde_json::Number>()
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
+    }
+}

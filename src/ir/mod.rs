@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use op::{Check, Op, Purpose};
-pub use tree::{Block, BlockId, Loop, LoopId, Role, Stmt, Tree};
+pub use tree::{BlockId, Loop, LoopId, Role, Stmt, Tree};
 
 use crate::error::Site;
 use crate::fixed::{Domain, Fixed};

@@ -85,6 +85,18 @@ impl Tree {
         self.loops.iter().any(|repeat| repeat.end.is_none())
     }
 
+    pub fn is_in_endless_loop(&self, block: BlockId) -> bool {
+        self.loops_around(block).any(|repeat| repeat.end.is_none())
+    }
+
+    /// The loops around a block, innermost first.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = &Loop> {
+        self.outwards(block).filter_map(|block| match self.blocks[block].role {
+            Role::Body(repeat) => Some(&self.loops[repeat]),
+            _ => None,
+        })
+    }
+
     /// The blocks directly inside a statement.
     pub fn children<'a>(&'a self, stmt: &'a Stmt) -> &'a [BlockId] {
         match stmt {

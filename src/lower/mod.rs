@@ -11,7 +11,7 @@ mod translate;
 mod word;
 
 pub use affine::Affine;
-pub use graph::{Arith, Cell, Graph, Id, Kind};
+pub use graph::{Arith, Graph, Id, Kind};
 pub use program::{Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
 pub use translate::lower;
 pub use word::Word;

@@ -5,8 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::analysis::{Analysis, Failure, hull};
 use super::flow::{FlowId, Kind};
 use crate::fixed::{Fixed, Range, Rounding};
@@ -38,20 +36,11 @@ impl Analysis {
 
     /// The strongly connected components of the sorted `nodes`, each after those that it needs.
     fn components(&self, design: &Design, nodes: &[FlowId]) -> Vec<Vec<FlowId>> {
-        let mut graph = DiGraph::<(), ()>::with_capacity(nodes.len(), 2 * nodes.len());
         let is_whole = nodes.len() == self.graph.nodes.len();
         let place = |id: FlowId| if is_whole { Some(id.index()) } else { nodes.binary_search(&id).ok() };
-        nodes.iter().for_each(|_| _ = graph.add_node(()));
-        for (from, &id) in nodes.iter().enumerate() {
-            for to in self.graph.needs(design, id).filter_map(place) {
-                graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
-            }
-        }
-        let sorted = |mut part: Vec<NodeIndex>| {
-            part.sort_unstable();
-            part.into_iter().map(|place| nodes[place.index()]).collect()
-        };
-        petgraph::algo::kosaraju_scc(&graph).into_iter().map(sorted).collect()
+        let needs = |(from, &id)| self.graph.needs(design, id).filter_map(place).map(move |to| (from, to));
+        let parts = crate::order::components(nodes.len(), nodes.iter().enumerate().flat_map(needs));
+        parts.into_iter().map(|part| part.into_iter().map(|place| nodes[place]).collect()).collect()
     }
 
     fn solve(&mut self, design: &Design, nodes: &[FlowId]) -> Result<(), Failure> {

@@ -1,3 +1,47 @@
-//! Engines that run a design.
+//! Runs a design: in the software model alone, or with its Verilog beside it.
+//!
+//! Data streams through in batches, so memory does not grow with the length of a run.
 
-pub mod rtl;
+mod activity;
+mod bench;
+mod compare;
+mod feed;
+mod outcome;
+mod pins;
+mod random;
+mod reference;
+mod results;
+pub(crate) mod rtl;
+mod run;
+mod simulation;
+
+pub use outcome::{Activity, Outcome};
+pub use rtl::Simulator;
+pub use simulation::{Simulation, cosim_all};
+
+use std::collections::VecDeque;
+
+use crate::fixed::Fixed;
+use crate::ir::PortId;
+
+/// About how many values or iterations an engine handles before the others have their turn.
+const BATCH: usize = 2048;
+
+/// The values that an engine has yet to take from an input.
+#[derive(Clone, Default)]
+struct Inbox {
+    values: VecDeque<Fixed>,
+    /// Whether no more will come.
+    closed: bool,
+}
+
+/// Why an engine has stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pause {
+    /// It has had its turn.
+    Rests,
+    /// It needs more of this input, or to know that there is none.
+    Needs(PortId),
+    /// It can do no more.
+    Ended,
+}

@@ -1,4 +1,4 @@
-//! Takes a language and an optimisation level, and gives a command that compiles loadable code.
+//! Takes an optimisation level, and gives a command that compiles loadable code.
 //!
 //! The `cc` crate supplies the platform's flags. A compiler's hash covers the program and the variables that
 //! add flags to it.
@@ -12,15 +12,6 @@ use std::process::Command;
 use super::Tool;
 use crate::error::{Error, Result};
 
-/// What a [`Compiler`] compiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Language {
-    /// C, with `$CC` or `cc`.
-    C,
-    /// C++, with `$CXX` or `c++`.
-    Cpp,
-}
-
 /// How much compile time to spend on speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Optimisation {
@@ -32,26 +23,21 @@ pub enum Optimisation {
     Full = 2,
 }
 
-/// The machine's C or C++ compiler.
+/// The machine's C++ compiler.
 #[derive(Clone, Debug, Hash)]
 pub struct Compiler {
     tool: Tool,
-    language: Language,
     flag_variables: BTreeMap<OsString, OsString>,
 }
 
 impl Compiler {
     /// Finds the compiler without starting it.
-    pub fn find(language: Language) -> Result<Compiler> {
-        let (variable, default, flags) = match language {
-            Language::C => ("CC", "cc", "CFLAGS"),
-            Language::Cpp => ("CXX", "c++", "CXXFLAGS"),
-        };
-        let chosen = env::var_os(variable).filter(|program| !program.is_empty());
-        let tool = Tool::find(chosen.unwrap_or(default.into()), "g++")
-            .map_err(|error| error.note(format!("this is the compiler; `{variable}` can name another")))?;
-        let flag_variables = env::vars_os().filter(|(name, _)| name.to_string_lossy().contains(flags));
-        Ok(Compiler { tool, language, flag_variables: flag_variables.collect() })
+    pub fn find() -> Result<Compiler> {
+        let chosen = env::var_os("CXX").filter(|program| !program.is_empty());
+        let tool = Tool::find(chosen.unwrap_or("c++".into()), "g++")
+            .map_err(|error| error.note("this is the compiler; `CXX` can name another"))?;
+        let flag_variables = env::vars_os().filter(|(name, _)| name.to_string_lossy().contains("CXXFLAGS"));
+        Ok(Compiler { tool, flag_variables: flag_variables.collect() })
     }
 
     /// A command that runs in `folder` and makes position-independent code, with warnings off.
@@ -60,7 +46,7 @@ impl Compiler {
         let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
         let compiler = cc::Build::new()
             .compiler(self.tool.path())
-            .cpp(self.language == Language::Cpp)
+            .cpp(true)
             .target(&target)
             .host(&target)
             .out_dir(folder)

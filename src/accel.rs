@@ -1,0 +1,142 @@
+//! A design from start to finish: the whole compile reads from top to bottom here.
+
+use std::path::{Path, PathBuf};
+
+use crate::builder::session;
+use crate::data::Staged;
+use crate::emit::{self, Interface};
+use crate::error::{Error, Result};
+use crate::hardware::{self, Netlist};
+use crate::ir::{Design, Loop};
+use crate::lower::{Program, lower};
+use crate::precision::Plan;
+use crate::target::Delay;
+
+/// An accelerator whose every format has been inferred. Make one with [`accel`].
+pub struct Accel {
+    pub(crate) design: Design,
+    pub(crate) plan: Plan,
+    period: Option<Delay>,
+}
+
+/// Generated hardware.
+pub struct Hardware {
+    /// One self-contained Verilog-2005 module.
+    pub verilog: String,
+    /// Its pins, formats and latency.
+    pub interface: Interface,
+    pub(crate) netlist: Netlist,
+}
+
+/// Runs `body`, whose calls describe an accelerator, and infers every range and format.
+///
+/// ```
+/// use millrace::prelude::*;
+///
+/// let double = accel("double", || stream_out("y", stream_in("x", signed(8)) * 2))?;
+/// assert_eq!(double.sim().input("x", [3, -4]).run()?.output("y"), [6, -8]);
+/// # Ok::<(), Error>(())
+/// ```
+#[track_caller]
+pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
+    let (design, notes) = session::record(name, body)?;
+    design.verify()?;
+    let plan = Plan::of(&design)?;
+    plan.verify(&design)?;
+    crate::readback::check(notes, &design, &plan)?;
+    Ok(Accel { design, plan, period: None })
+}
+
+impl Accel {
+    /// The design's name.
+    pub fn name(&self) -> &str {
+        &self.design.name
+    }
+
+    /// Sets the clock that pipelining aims for. Feedback that does not fit one period then takes
+    /// several cycles; without a clock, it takes one long cycle.
+    pub fn clock(mut self, mhz: f64) -> Result<Self> {
+        if !(0.001..=2000.0).contains(&mhz) {
+            return Err(Error::new(format!("a clock of {mhz} MHz is not between 0.001 and 2000")));
+        }
+        self.period = Some((1e6 / mhz) as Delay);
+        Ok(self)
+    }
+
+    /// Pipelines the design and writes its Verilog.
+    pub fn hardware(&self) -> Result<Hardware> {
+        let netlist = self.netlist()?;
+        let interface = Interface::new(&self.design, &self.plan, &netlist);
+        Ok(Hardware { verilog: emit::verilog(&self.design, &netlist, &interface), interface, netlist })
+    }
+
+    fn program(&self) -> Result<Program> {
+        let program = lower(&self.design, &self.plan);
+        program.verify()?;
+        Ok(program)
+    }
+
+    pub(crate) fn netlist(&self) -> Result<Netlist> {
+        let netlist = hardware::build(&self.design, self.program()?, self.period);
+        netlist.verify()?;
+        Ok(netlist)
+    }
+
+    /// The most iterations that one loop makes in one run of the outermost block.
+    pub(crate) fn steps_per_run(&self) -> u64 {
+        let tree = &self.design.tree;
+        let trips = |repeat: &Loop| {
+            let end = self.plan.values[repeat.end?].max().to_i64().map_or(u64::MAX, |end| end.max(1) as u64);
+            Some(end.div_ceil(repeat.step))
+        };
+        let steps =
+            |repeat: &Loop| tree.loops_around(repeat.body).filter_map(trips).fold(1, u64::saturating_mul);
+        tree.loops.iter().map(steps).max().unwrap_or(1)
+    }
+
+    /// The text form of a stage of the compile, for people to read. It may change in any release.
+    pub fn text(&self, stage: Stage) -> Result<String> {
+        Ok(match stage {
+            Stage::Ir => self.design.to_string(),
+            Stage::Plan => self.plan.to_string(),
+            Stage::Program => self.program()?.to_string(),
+            Stage::Netlist => self.netlist()?.to_string(),
+        })
+    }
+}
+
+impl Hardware {
+    /// Writes `NAME.v` and `NAME.json` into `folder`, which is made if need be, and gives their paths.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<[PathBuf; 2]> {
+        let folder = folder.as_ref();
+        std::fs::create_dir_all(folder).map_err(|cause| Error::in_file(folder, cause))?;
+        let paths =
+            ["v", "json"].map(|extension| folder.join(format!("{}.{extension}", self.interface.file_stem())));
+        let json = format!("{:#}\n", serde_json::json!(self.interface));
+        let files = [
+            Staged::with_bytes(&paths[0], self.verilog.as_bytes())?,
+            Staged::with_bytes(&paths[1], json.as_bytes())?,
+        ];
+        files.into_iter().try_for_each(Staged::commit)?;
+        Ok(paths)
+    }
+}
+
+impl std::fmt::Debug for Accel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Accel({:?})", self.name())
+    }
+}
+
+/// A stage of the compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Stage {
+    /// The design as it was written
+    Ir,
+    /// Each value's range and format
+    Plan,
+    /// The design in integer operations
+    Program,
+    /// The registers, memories and logic
+    Netlist,
+}

@@ -1,0 +1,125 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::accel::Stage;
+use crate::sim::Simulator;
+
+/// Generates FPGA accelerators with inferred formats, and checks them bit for bit
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the designs, with their parameters and ports
+    List,
+    /// Write a design's Verilog, and the JSON that describes its interface
+    Gen {
+        #[command(flatten)]
+        design: Choice,
+        /// The folder to write to [default: hdl_out/NAME]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        /// What to write
+        #[arg(long, value_delimiter = ',', default_value = "verilog")]
+        emit: Vec<Product>,
+    },
+    /// Run a design in the software model
+    Sim {
+        #[command(flatten)]
+        design: Choice,
+        #[command(flatten)]
+        data: Data,
+        /// The software model to use
+        #[arg(long, default_value = "reference")]
+        engine: Engine,
+    },
+    /// Run a design's Verilog beside the software model, and compare every bit
+    Cosim {
+        #[command(flatten)]
+        design: Choice,
+        #[command(flatten)]
+        data: Data,
+        #[command(flatten)]
+        bench: Bench,
+    },
+    /// Show the ranges and formats that were inferred
+    Analyze {
+        #[command(flatten)]
+        design: Choice,
+        /// Show every value, and not only those with a name
+        #[arg(long)]
+        all: bool,
+        /// Show the text form of a stage of the compile instead
+        #[arg(long)]
+        stage: Option<Stage>,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Product {
+    Verilog,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    Reference,
+}
+
+#[derive(Args)]
+pub struct Choice {
+    /// The design's name, as `list` shows it
+    pub design: String,
+    /// Set a parameter of the design
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
+    pub settings: Vec<(String, String)>,
+    /// The clock that pipelining aims for
+    #[arg(long, value_name = "MHZ", allow_negative_numbers = true)]
+    pub clock: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Data {
+    /// Read an input from a .csv, .npy, .wav or .png file
+    #[arg(long = "in", value_name = "PORT=FILE", value_parser = pair)]
+    pub inputs: Vec<(String, String)>,
+    /// Give an argument its value
+    #[arg(long = "arg", value_name = "PORT=NUMBER", value_parser = pair)]
+    pub args: Vec<(String, String)>,
+    /// Write an output to a .csv, .npy, .wav or .png file
+    #[arg(long = "out", value_name = "PORT=FILE", value_parser = pair)]
+    pub outputs: Vec<(String, String)>,
+    /// The seed for generated inputs, stalls and the state before reset
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub seed: u64,
+    /// The length of each generated stream [default: 1000]
+    #[arg(long, value_name = "N")]
+    pub samples: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// The Verilog simulator
+    #[arg(long, default_value = "verilator")]
+    pub simulator: Simulator,
+    /// The chance, in each cycle, of delaying each valid and withholding each ready
+    #[arg(long, default_value_t = 0.0, value_name = "P", allow_negative_numbers = true)]
+    pub stall: f64,
+    /// Write a VCD waveform
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.trim().into(), value.into()))
+}

@@ -1,0 +1,34 @@
+//! `list`.
+
+use serde_json::json;
+
+use super::{Answer, Params, Recipe};
+
+pub fn list(recipes: &[Recipe]) -> Answer {
+    let (mut text, mut designs) = (String::new(), Vec::new());
+    for recipe in recipes {
+        let (parameters, accel) = recipe.with_defaults(Params::default());
+        let [inputs, outputs] = [true, false].map(|is_input| {
+            let ports = accel.iter().flat_map(|accel| &accel.design.ports);
+            ports
+                .filter(|port| port.kind.is_input() == is_input)
+                .map(|port| port.name.as_str())
+                .collect::<Vec<_>>()
+        });
+        let settings: Vec<_> = parameters.iter().map(|(key, default)| format!("{key}={default}")).collect();
+        text += &format!(
+            "{}\n    {}\n    ports: {} -> {}\n",
+            recipe.name,
+            recipe.about,
+            inputs.join(", "),
+            outputs.join(", ")
+        );
+        if !settings.is_empty() {
+            text += &format!("    parameters: {}\n", settings.join(" "));
+        }
+        let parameters: Vec<_> =
+            parameters.iter().map(|(key, default)| json!({ "name": key, "default": default })).collect();
+        designs.push(json!({ "name": recipe.name, "about": recipe.about, "parameters": parameters, "inputs": inputs, "outputs": outputs }));
+    }
+    Answer { text, json: json!({ "designs": designs }), failure: None }
+}

@@ -1,0 +1,85 @@
+//! The command line, for the gallery and for any crate with designs of its own.
+//!
+//! ```no_run
+//! use millrace::cli::{Params, Recipe};
+//! use millrace::prelude::*;
+//!
+//! fn gain(params: &Params) -> Result<Accel> {
+//!     let factor = params.get("factor", 3);
+//!     accel("gain", || stream_out("y", stream_in("x", signed(8)) * factor))
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     millrace::cli::main(&[Recipe::new("gain", "Multiplies a stream by a constant", gain)])
+//! }
+//! ```
+
+mod args;
+mod generate;
+mod list;
+mod params;
+mod recipe;
+mod simulate;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub use params::Params;
+pub use recipe::Recipe;
+
+use self::args::{Cli, Command};
+use crate::error::{Error, ErrorKind, Result};
+
+/// What a command has to say, in both forms.
+struct Answer {
+    text: String,
+    json: serde_json::Value,
+    /// A mismatch, which is reported after the rest.
+    failure: Option<Error>,
+}
+
+/// Runs the command that the process was given, on `recipes`.
+pub fn main(recipes: &[Recipe]) -> ExitCode {
+    let cli = Cli::parse();
+    let failure = answer(&cli, recipes).and_then(|answer| {
+        let text = if cli.json { format!("{:#}\n", answer.json) } else { answer.text };
+        match std::io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                Err(Error::new(format!("standard output: {error}")))
+            }
+            _ => answer.failure.map_or(Ok(()), Err),
+        }
+    });
+    let Err(error) = failure else { return ExitCode::SUCCESS };
+    eprintln!("{error}");
+    ExitCode::from(if error.kind() == ErrorKind::Mismatch { 1 } else { 2 })
+}
+
+fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
+    match &cli.command {
+        Command::List => Ok(list::list(recipes)),
+        Command::Gen { design, output, .. } => {
+            generate::generate(&recipe::build(recipes, design)?, output.as_deref())
+        }
+        Command::Sim { design, data, .. } => simulate::sim(&recipe::build(recipes, design)?, data),
+        Command::Cosim { design, data, bench } => {
+            simulate::cosim(&recipe::build(recipes, design)?, data, bench)
+        }
+        Command::Analyze { design, all, stage } => {
+            let accel = recipe::build(recipes, design)?;
+            if let Some(stage) = *stage {
+                let text = accel.text(stage)?;
+                return Ok(Answer { json: serde_json::json!({ "text": text }), text, failure: None });
+            }
+            let analysis = accel.analyze()?;
+            let text = if *all { format!("{analysis:#}") } else { analysis.to_string() };
+            Ok(Answer {
+                text,
+                json: if cli.json { serde_json::json!(analysis) } else { ().into() },
+                failure: None,
+            })
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! `sim` and `cosim`.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
+
+use super::Answer;
+use super::args::{Bench, Data};
+use crate::accel::Accel;
+use crate::error::{Error, Result};
+use crate::fixed::Real;
+use crate::report::table;
+use crate::sim::{Activity, Outcome, Simulation};
+
+/// How many values of an output that has no file are shown.
+const SHOWN: usize = 8;
+/// A shorter run shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+pub fn sim(accel: &Accel, data: &Data) -> Result<Answer> {
+    let outcome = with_data(accel.sim(), data)?.verdict()?;
+    let headline = format!("ran {} samples in {:.3} s\n", outcome.samples, outcome.model_seconds);
+    let json = json!({ "engine": "reference", "seconds": outcome.model_seconds, "cycles": null });
+    Ok(answer(headline, json, outcome, data))
+}
+
+pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
+    let simulation = with_data(accel.cosim(), data)?.simulator(bench.simulator).stall(bench.stall);
+    let outcome = bench.trace.iter().fold(simulation, Simulation::trace).verdict()?;
+    let Outcome { values_compared, cycles, hardware_seconds, controllers, mismatch, .. } = &outcome;
+    let verdict = if mismatch.is_none() { "matched" } else { "MISMATCH" };
+    let mut headline =
+        format!("{verdict}: {values_compared} values compared, {} cycles\n", cycles.unwrap_or(0));
+    if controllers.len() > 1 || controllers.iter().any(|it| it.ii > 1) {
+        let row = |it: &Activity| {
+            [
+                it.name.clone(),
+                it.cycles.to_string(),
+                it.iterations.to_string(),
+                it.ii.to_string(),
+                it.limit.clone().unwrap_or_default(),
+            ]
+        };
+        headline +=
+            &table(["loop", "cycles", "iterations", "interval", "limited by"], controllers.iter().map(row));
+    }
+    let json = json!({
+        "matched": mismatch.is_none(),
+        "values_compared": values_compared,
+        "cycles": cycles,
+        "seconds": hardware_seconds,
+        "model_seconds": outcome.model_seconds,
+        "dram_bytes_read": null,
+        "dram_bytes_written": null,
+        "controllers": controllers,
+        "mismatch": mismatch.as_ref().map(Error::to_string),
+    });
+    Ok(answer(headline, json, outcome, data))
+}
+
+fn with_data<'a>(mut simulation: Simulation<'a>, data: &Data) -> Result<Simulation<'a>> {
+    for (port, text) in &data.args {
+        let value: Real = text
+            .trim()
+            .parse()
+            .map_err(|error: Error| Error::new(format!("--arg {port}: {}", error.message())))?;
+        simulation = simulation.arg(port, value);
+    }
+    simulation = data.inputs.iter().fold(simulation, |it, (port, path)| it.input_file(port, path));
+    simulation = data.outputs.iter().fold(simulation, |it, (port, path)| it.output_file(port, path));
+    simulation = data.samples.into_iter().fold(simulation, Simulation::samples);
+    Ok(simulation.seed(data.seed).keep(SHOWN).progress(progress_bar()))
+}
+
+/// Draws on standard error, and only if that is a terminal.
+fn progress_bar() -> impl FnMut(u64, Option<u64>) {
+    let (mut started, mut bar) = (None, None);
+    move |done, total| {
+        if started.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
+            return;
+        }
+        let bar = bar.get_or_insert_with(|| {
+            let template =
+                if total.is_some() { "{wide_bar} {percent:>3}%, {eta} left" } else { "{spinner} {elapsed}" };
+            let style =
+                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+            ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_length(total.unwrap_or(0).max(done));
+        bar.set_position(done);
+    }
+}
+
+/// Adds what both commands say.
+fn answer(mut text: String, mut json: Value, outcome: Outcome, data: &Data) -> Answer {
+    let counts = |counts: &[(String, u64)]| {
+        counts.iter().map(|(port, count)| (port.clone(), json!(count))).collect::<Value>()
+    };
+    json["samples"] = json!(outcome.samples);
+    json["inputs_rounded"] = counts(&outcome.rounded);
+    json["inputs_unread"] = counts(&outcome.unread);
+    json["outputs"] = outcome
+        .outputs
+        .iter()
+        .map(|(name, count, first)| json!({ "name": name, "count": count, "first": first }))
+        .collect();
+    for (port, count) in &outcome.rounded {
+        eprintln!("note: {count} of the values of `{port}` lay between two steps, and were rounded");
+    }
+    for (port, count) in &outcome.unread {
+        eprintln!("warning: the design stopped with {count} of the values of `{port}` unread");
+    }
+    for (name, count, first) in outcome.outputs.iter().filter(|_| outcome.mismatch.is_none()) {
+        let values = first.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        text += &match data.outputs.iter().find(|(port, _)| port == name) {
+            Some((_, path)) => format!("{name}: wrote {count} values to {path}\n"),
+            None if *count > first.len() as u64 => format!("{name}: {values}, ... ({count} values)\n"),
+            None => format!("{name}: {values}\n"),
+        };
+    }
+    Answer { text, json, failure: outcome.mismatch }
+}

@@ -1,0 +1,143 @@
+//! What a kernel's schedule must keep true, as differences between stages.
+
+use std::collections::BTreeMap;
+
+use super::guards::are_exclusive;
+use super::kernel::{Action, Kernel};
+use super::tasks::Resource;
+use crate::lower::Id;
+
+/// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub from: Id,
+    pub to: Id,
+    pub gap: u32,
+    pub laps: u32,
+    /// Whether `to` uses the value of `from`.
+    pub is_data: bool,
+}
+
+/// Accesses to one resource that may all happen in the same cycle.
+struct Batch {
+    cells: Vec<Id>,
+    writes: bool,
+}
+
+/// No more writes than this are searched for sharing a cycle.
+const MOST_EXCLUSIVE: usize = 64;
+
+pub struct Constraints {
+    pub edges: Vec<Edge>,
+    /// The kernel's cells, and after them the joints that stand between two sets of cells.
+    pub nodes: usize,
+}
+
+impl Constraints {
+    pub fn of(kernel: &Kernel, latency: impl Fn(Id) -> u32) -> Self {
+        let mut all = Self { edges: Vec::new(), nodes: kernel.graph.cells.len() };
+        for &to in &kernel.cells {
+            let operands =
+                kernel.graph[to].args.iter().filter(|&&from| kernel.graph[from].constant().is_none());
+            all.edges.extend(operands.map(|&from| Edge {
+                from,
+                to,
+                gap: latency(from),
+                laps: 0,
+                is_data: true,
+            }));
+        }
+        let mut batches: BTreeMap<Resource, Vec<Batch>> = BTreeMap::new();
+        for (id, action) in kernel.actions() {
+            let Some((resource, writes)) = action.access() else { continue };
+            let batches = batches.entry(resource).or_default();
+            let excludes = |other: &Id| {
+                are_exclusive(&kernel.graph, kernel.graph[id].args[0], kernel.graph[*other].args[0])
+            };
+            match batches.last_mut() {
+                Some(open) if !writes && !open.writes => open.cells.push(id),
+                Some(open)
+                    if writes
+                        && open.writes
+                        && open.cells.len() < MOST_EXCLUSIVE
+                        && open.cells.iter().all(excludes) =>
+                {
+                    open.cells.push(id);
+                }
+                _ => batches.push(Batch { cells: vec![id], writes }),
+            }
+        }
+        batches.iter().for_each(|(&resource, batches)| all.order_accesses(resource, batches));
+        all.order_tokens(kernel, &batches);
+        all.order_exchanges(kernel);
+        all
+    }
+
+    /// Puts each of `later` after each of `earlier`.
+    fn order(&mut self, earlier: &[Id], later: &[Id], gap: u32, laps: u32) {
+        if earlier.len() > 2 && later.len() > 2 {
+            let joint = Id::new(self.nodes);
+            self.nodes += 1;
+            self.order(earlier, &[joint], 0, 0);
+            return self.order(&[joint], later, gap, laps);
+        }
+        for &from in earlier {
+            let others = later.iter().filter(|&&to| to != from);
+            self.edges.extend(others.map(|&to| Edge { from, to, gap, laps, is_data: false }));
+        }
+    }
+
+    /// Keeps the accesses to one resource in order, within a step and from one step to the next.
+    fn order_accesses(&mut self, resource: Resource, batches: &[Batch]) {
+        // A memory forwards a word to a read in the same cycle; a register shows it in the next.
+        let visible = u32::from(!matches!(resource, Resource::Memory(_)));
+        let gap =
+            |earlier: &Batch, later: &Batch| if later.writes { u32::from(earlier.writes) } else { visible };
+        let writes: Vec<&Batch> = batches.iter().filter(|batch| batch.writes).collect();
+        let (Some(&first_write), Some(&last_write)) = (writes.first(), writes.last()) else { return };
+        for pair in batches.windows(2) {
+            self.order(&pair[0].cells, &pair[1].cells, gap(&pair[0], &pair[1]), 0);
+        }
+        for pair in writes.windows(2) {
+            self.order(&pair[0].cells, &pair[1].cells, 1, 0);
+        }
+        let (first, last) = (&batches[0], &batches[batches.len() - 1]);
+        self.order(&last_write.cells, &first_write.cells, 1, 1);
+        if !first.writes {
+            self.order(&last_write.cells, &first.cells, visible, 1);
+        }
+        if !last.writes {
+            self.order(&last.cells, &first_write.cells, 0, 1);
+        }
+    }
+
+    fn order_tokens(&mut self, kernel: &Kernel, batches: &BTreeMap<Resource, Vec<Batch>>) {
+        for (id, action) in kernel.actions() {
+            let (Action::Pop(_, resources) | Action::Push(_, resources)) = action else { continue };
+            let accesses = resources.iter().filter_map(|resource| batches.get(resource)).flatten();
+            let (earlier, later): (Vec<Id>, Vec<Id>) =
+                accesses.flat_map(|batch| &batch.cells).partition(|&&it| it < id);
+            match action {
+                Action::Pop(..) => self.order(&[id], &later, 0, 0),
+                _ => self.order(&earlier, &[id], 0, 0),
+            }
+        }
+    }
+
+    /// What a step gives out follows what it took before, and never waits for what it takes after:
+    /// that may be the answer, or may never come.
+    fn order_exchanges(&mut self, kernel: &Kernel) {
+        let exchanges = kernel.actions().filter_map(|(id, action)| match action {
+            Action::Pop(..) => Some((id, true)),
+            Action::Push(..) | Action::Fault => Some((id, false)),
+            _ => None,
+        });
+        let exchanges: Vec<(Id, bool)> = exchanges.collect();
+        let runs: Vec<_> = exchanges.chunk_by(|a, b| a.1 == b.1).collect();
+        for pair in runs.windows(2) {
+            let [earlier, later] =
+                [pair[0], pair[1]].map(|run| run.iter().map(|(id, _)| *id).collect::<Vec<_>>());
+            self.order(&earlier, &later, u32::from(pair[1][0].1), 0);
+        }
+    }
+}

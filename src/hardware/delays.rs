@@ -1,0 +1,95 @@
+//! Turns each delay into registers, or into a ring in a memory where it is long.
+
+use dashu_int::IBig;
+
+use super::guards::Nest;
+use crate::ir::{Design, Stmt};
+use crate::lower::{Affine, Arith, Effect, Id, Kind, Memory, Register, Word};
+
+/// A delay of more steps than this is a ring.
+const LONGEST_CHAIN: u32 = 32;
+
+pub fn expand(nest: &mut Nest, design: &Design) {
+    for block in nest.program.tree.blocks.indices() {
+        let mut stmts = Vec::new();
+        for stmt in std::mem::take(&mut nest.program.tree.blocks[block].stmts) {
+            if let Stmt::Eval(id) = stmt
+                && let Some(&Effect::Delay(steps)) = nest.program.graph[id].effect()
+            {
+                let origin = nest.program.graph[id].origin;
+                let source = origin.and_then(|origin| design.name_of(design.nodes[origin].args[0]));
+                let line = Line { id, steps, name: format!("{}_delay", source.unwrap_or("value")) };
+                nest.program.graph.origin = origin;
+                let oldest = if steps <= LONGEST_CHAIN {
+                    line.chain(nest, &mut stmts)
+                } else {
+                    line.ring(nest, &mut stmts)
+                };
+                let cell = &mut nest.program.graph.cells[id];
+                (cell.kind, cell.args) = (Kind::Arith(Arith::Shift(0)), [oldest][..].into());
+            }
+            stmts.push(stmt);
+        }
+        nest.program.tree.blocks[block].stmts = stmts;
+    }
+}
+
+struct Line {
+    id: Id,
+    steps: u32,
+    name: String,
+}
+
+impl Line {
+    /// The delay's guard, its input and its type.
+    fn parts(&self, nest: &Nest) -> (Id, Id, Word) {
+        let cell = &nest.program.graph[self.id];
+        (cell.args[0], cell.args[1], cell.ty)
+    }
+
+    fn register(&self, nest: &mut Nest, suffix: &str, ty: Word) -> crate::lower::RegisterId {
+        nest.program.registers.push(Register {
+            name: format!("{}{suffix}", self.name),
+            ty,
+            start: Some(IBig::ZERO),
+        })
+    }
+
+    fn chain(&self, nest: &mut Nest, stmts: &mut Vec<Stmt>) -> Id {
+        let (guard, input, ty) = self.parts(nest);
+        (0..self.steps).fold(input, |newer, _| {
+            let register = self.register(nest, "", ty);
+            nest.extend(stmts, |graph| {
+                let older = graph.effect(Effect::Get(register), &[guard], ty);
+                graph.effect(Effect::Set(register), &[guard, newer], ty);
+                older
+            })
+        })
+    }
+
+    fn ring(&self, nest: &mut Nest, stmts: &mut Vec<Stmt>) -> Id {
+        let (guard, input, ty) = self.parts(nest);
+        let last = self.steps as usize - 1;
+        let memory = nest.program.memories.push(Memory {
+            name: self.name.clone(),
+            ty,
+            shape: vec![last + 1],
+            contents: None,
+        });
+        let (pointer, filled) =
+            (self.register(nest, "_at", Word::up_to(last)), self.register(nest, "_filled", Word::BIT));
+        nest.extend(stmts, |graph| {
+            let at = graph.effect(Effect::Get(pointer), &[guard], Word::up_to(last));
+            let is_filled = graph.effect(Effect::Get(filled), &[guard], Word::BIT);
+            let place = || [Affine::variable(Id::new(1), 1)].into();
+            let oldest = graph.effect(Effect::Load(memory, place()), &[guard, at], ty);
+            graph.effect(Effect::Store(memory, place()), &[guard, at, input], ty);
+            let (wraps, onward) =
+                (graph.is(at, last), graph.arith(Arith::Add, &[at, Id::TRUE], Word::up_to(last)));
+            let (next, fills) = (graph.mux(wraps, Id::FALSE, onward), graph.and(guard, wraps));
+            graph.effect(Effect::Set(pointer), &[guard, next], Word::BIT);
+            graph.effect(Effect::Set(filled), &[fills, Id::TRUE], Word::BIT);
+            graph.mux(is_filled, oldest, Id::FALSE)
+        })
+    }
+}

@@ -1,0 +1,221 @@
+//! The netlist: words of logic, registers and memories on one clock.
+
+use std::fmt;
+
+use dashu_int::IBig;
+use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashMap;
+
+use crate::error::{Error, Result, Site};
+use crate::ir::PortId;
+use crate::lower::{Graph, Id, Word};
+
+define_index_type! {
+    pub struct RamId = u32;
+    DEBUG_FORMAT = "ram{}";
+}
+
+/// A cell that is not arithmetic.
+#[derive(Clone, Debug)]
+pub enum Part {
+    Input,
+    /// The operand, which may come later in the netlist.
+    Wire,
+    /// The operands are the next value and an enable, and then a reset if it has a start.
+    Register(Option<IBig>),
+    /// The operand is the address. With an enable after it, the word comes a cycle later, as it
+    /// was before that cycle's write.
+    Read(RamId),
+}
+
+pub struct Ram {
+    pub name: String,
+    pub ty: Word,
+    pub words: usize,
+    /// The words of a read-only memory.
+    pub contents: Option<Vec<IBig>>,
+    /// The enable, the address and the value.
+    pub write: Option<[Id; 3]>,
+}
+
+/// What a pin is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signal {
+    Reset,
+    Start,
+    Idle,
+    Done,
+    Fault,
+    Data(PortId),
+    Valid(PortId),
+    Ready(PortId),
+}
+
+pub struct Pin {
+    pub signal: Signal,
+    pub net: Id,
+    pub ty: Word,
+    pub is_input: bool,
+}
+
+/// A loop of the design, as the hardware runs it.
+#[derive(Clone)]
+pub struct Controller {
+    pub name: String,
+    pub site: Site,
+    /// The cycles from one iteration of its slowest innermost loop to the next.
+    pub interval: u32,
+    /// What keeps the interval above 1, and a line that uses it.
+    pub limit: Option<(String, Option<Site>)>,
+    /// The bits of `activity` that are set while one of its pipelines moves.
+    pub moving: Vec<u32>,
+    /// The bit of `activity` that is set when an iteration ends.
+    pub count: u32,
+}
+
+#[derive(Default)]
+pub struct Netlist {
+    pub graph: Graph<Part>,
+    pub rams: IndexVec<RamId, Ram>,
+    /// What cells are called. These are not yet legal or distinct.
+    pub names: FxHashMap<Id, String>,
+    pub pins: Vec<Pin>,
+    /// A word for test benches. Its lowest bit is set while anything moves.
+    pub activity: Option<Id>,
+    pub controllers: Vec<Controller>,
+    /// The stages of all pipelines together.
+    pub stages: u64,
+    /// The cycles from an input to its output, where the design is one pipeline.
+    pub latency: Option<u32>,
+}
+
+impl Netlist {
+    pub fn name(&mut self, id: Id, name: impl FnOnce() -> String) -> Id {
+        if self.graph[id].constant().is_none() {
+            self.names.entry(id).or_insert_with(name);
+        }
+        id
+    }
+
+    fn part(&mut self, name: String, part: Part, args: &[Id], ty: Word) -> Id {
+        let id = self.graph.effect(part, args, ty);
+        self.name(id, || name)
+    }
+
+    pub fn input(&mut self, signal: Signal, ty: Word) -> Id {
+        let net = self.graph.effect(Part::Input, &[], ty);
+        self.pins.push(Pin { signal, net, ty, is_input: true });
+        net
+    }
+
+    pub fn output(&mut self, signal: Signal, net: Id, ty: Word) {
+        self.pins.push(Pin { signal, net, ty, is_input: false });
+    }
+
+    /// A net whose value is given later, by `drive`.
+    pub fn wire(&mut self, name: String, ty: Word) -> Id {
+        self.part(name, Part::Wire, &[Id::FALSE], ty)
+    }
+
+    /// A register that keeps its value until `load` says when it changes. With a `start`, it takes
+    /// that value on its reset.
+    pub fn register(&mut self, name: String, ty: Word, start: Option<(IBig, Id)>) -> Id {
+        let (start, reset) = start.unzip();
+        self.part(name, Part::Register(start), &[&[Id::FALSE; 2], reset.as_slice()].concat(), ty)
+    }
+
+    /// A register of one bit that starts at 0.
+    pub fn flag(&mut self, name: String, reset: Id) -> Id {
+        self.register(name, Word::BIT, Some((IBig::ZERO, reset)))
+    }
+
+    pub fn drive(&mut self, wire: Id, value: Id) {
+        self.graph.cells[wire].args[0] = value;
+    }
+
+    pub fn load(&mut self, register: Id, next: Id, enable: Id) -> Id {
+        self.graph.cells[register].args[..2].copy_from_slice(&[next, enable]);
+        register
+    }
+
+    /// `value`, from the last cycle in which `enable` was set.
+    pub fn delayed(&mut self, name: String, value: Id, enable: Id) -> Id {
+        let register = self.register(name, self.graph[value].ty, None);
+        self.load(register, value, enable)
+    }
+
+    /// Reads a word, a cycle late if there is an enable.
+    pub fn read(&mut self, ram: RamId, address: Id, enable: Option<Id>) -> Id {
+        let (name, ty) = (format!("{}_word", self.rams[ram].name), self.rams[ram].ty);
+        self.part(name, Part::Read(ram), &[&[address], enable.as_slice()].concat(), ty)
+    }
+
+    /// Reads a word a cycle late, seeing any of that cycle's `writes`: an enable, an address and a value.
+    pub fn read_through(&mut self, ram: RamId, address: Id, enable: Id, writes: &[[Id; 3]]) -> Id {
+        let stored = self.read(ram, address, Some(enable));
+        if writes.is_empty() {
+            return stored;
+        }
+        let hits = writes.iter().map(|&[writes, place, value]| {
+            let same = self.graph.equal(place, address);
+            (self.graph.and(writes, same), value)
+        });
+        let hits: Vec<_> = hits.collect();
+        let (hit, value) =
+            (self.graph.any(&hits.iter().map(|hit| hit.0).collect::<Vec<_>>()), self.graph.one_of(&hits));
+        let name = self.rams[ram].name.clone();
+        let (hit, value) = (
+            self.delayed(format!("{name}_hit"), hit, enable),
+            self.delayed(format!("{name}_forwarded"), value, enable),
+        );
+        self.graph.mux(hit, value, stored)
+    }
+
+    /// Which cells the pins depend on.
+    pub fn live(&self) -> IndexVec<Id, bool> {
+        let roots = self.pins.iter().map(|pin| pin.net).chain(self.activity).collect();
+        self.graph.reachable(roots, |id, more| {
+            if let Some(&Part::Read(ram)) = self.graph[id].effect() {
+                more.extend(self.rams[ram].write.iter().flatten());
+            }
+        })
+    }
+
+    /// Checks that no logic feeds itself within a cycle.
+    pub fn verify(&self) -> Result<()> {
+        let is_clocked = |id: Id| match self.graph[id].effect() {
+            Some(Part::Register(_)) => true,
+            Some(Part::Read(_)) => self.graph[id].args.len() > 1,
+            _ => false,
+        };
+        let logic = self.graph.cells.iter_enumerated().filter(|&(id, _)| !is_clocked(id));
+        let needs = logic.flat_map(|(id, cell)| cell.args.iter().map(move |arg| (id.index(), arg.index())));
+        match crate::order::components(self.graph.cells.len(), needs).iter().find(|group| group.len() > 1) {
+            Some(cycle) => {
+                Err(Error::internal(format!("the netlist has a loop of logic through cells {cycle:?}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Netlist {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "netlist")?;
+        for Pin { signal, net, is_input, .. } in &self.pins {
+            writeln!(f, "  {} {signal:?} {net}", if *is_input { "in" } else { "out" })?;
+        }
+        for (id, Ram { name, ty, words, write, .. }) in self.rams.iter_enumerated() {
+            writeln!(f, "  {id:?}: {words} of {ty} {name:?}, written by {write:?}")?;
+        }
+        for (id, _) in
+            self.live().iter_enumerated().filter(|&(id, &live)| live && self.graph[id].constant().is_none())
+        {
+            f.write_str("  ")?;
+            self.graph.print(f, id)?;
+            self.names.get(&id).map_or(Ok(()), |name| write!(f, " {name:?}"))?;
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}

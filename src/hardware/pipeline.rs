@@ -1,0 +1,279 @@
+//! Builds one scheduled kernel: its stages, their registers and their stalls.
+//!
+//! A stage that cannot pop or push stands still with every stage before it, while later ones run
+//! on. So steps only ever draw further apart, and each effect happens once, as its stage moves.
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::assemble::Shared;
+use super::kernel::Action;
+use super::netlist::Netlist;
+use super::schedule::{Pipeline, is_logic, timing};
+use crate::ir::{Args, Design, LoopId};
+use crate::lower::{Arith, ChannelId, End, Id, Kind, MemoryId, Program, Word};
+
+/// A value that waits for more stages than this does so in one wide register.
+const LONGEST_CHAIN: u32 = 8;
+
+/// What a pipeline tells the rest of the design.
+pub struct Status {
+    pub moving: Id,
+    /// `None` if it never ends.
+    pub finished: Option<Id>,
+    pub counts: Vec<(LoopId, Id)>,
+}
+
+pub fn build(
+    netlist: &mut Netlist,
+    shared: &mut Shared,
+    design: &Design,
+    program: &Program,
+    pipeline: &Pipeline,
+) -> Status {
+    let kernel = &pipeline.kernel;
+    netlist.graph.origin = None;
+    let mut blocks = vec![false; pipeline.depth as usize];
+    for (id, _) in kernel.actions().filter(|(_, action)| matches!(action, Action::Pop(..) | Action::Push(..)))
+    {
+        blocks[pipeline.stages[id] as usize] = true;
+    }
+    let mut goes = vec![Id::TRUE; blocks.len() + 2];
+    for stage in (0..blocks.len()).rev() {
+        goes[stage] = if blocks[stage] {
+            netlist.wire(format!("{}_go{stage}", kernel.name), Word::BIT)
+        } else {
+            goes[stage + 1]
+        };
+    }
+    let ends = kernel.actions().any(|(_, action)| matches!(action, Action::Finish));
+    let finished = ends.then(|| netlist.flag(format!("{}_finished", kernel.name), shared.clear));
+    let mut builder = Builder {
+        latest: vec![(0, Id::FALSE); kernel.graph.cells.len()].into(),
+        status: Status { moving: Id::FALSE, finished, counts: Vec::new() },
+        waits: vec![Vec::new(); blocks.len()],
+        fires: Vec::new(),
+        pops: Vec::new(),
+        writes: FxHashMap::default(),
+        reads: Vec::new(),
+        netlist,
+        shared,
+        design,
+        program,
+        pipeline,
+        goes,
+    };
+    let valids = builder.valid_bits();
+    let mut cells = kernel.cells.clone();
+    cells.sort_by_key(|&id| (kernel.graph[id].constant().is_none(), pipeline.stages[id]));
+    cells.into_iter().for_each(|id| builder.cell(id));
+    builder.connect_reads();
+    builder.connect_stalls(&valids);
+    builder.status
+}
+
+/// A read whose word depends on writes that may come later in the kernel.
+struct Read {
+    cell: Id,
+    memory: MemoryId,
+    address: Id,
+    word: Id,
+}
+
+struct Builder<'a> {
+    netlist: &'a mut Netlist,
+    shared: &'a mut Shared,
+    design: &'a Design,
+    program: &'a Program,
+    pipeline: &'a Pipeline,
+    /// Whether each stage may move, and whether it holds a step and does.
+    goes: Vec<Id>,
+    fires: Vec<Id>,
+    /// What each stage may be waiting for.
+    waits: Vec<Vec<Id>>,
+    /// For each pop of a port: its channel, stage, guard, and place among the stage's waits.
+    pops: Vec<(ChannelId, usize, Id, usize)>,
+    /// The furthest stage that each cell's value has been taken to, and its net there.
+    latest: IndexVec<Id, (u32, Id)>,
+    writes: FxHashMap<MemoryId, Vec<(Id, [Id; 3])>>,
+    reads: Vec<Read>,
+    status: Status,
+}
+
+/// The stage of a value that is the same in all of them.
+const STEADY: u32 = u32::MAX;
+
+impl Builder<'_> {
+    fn valid_bits(&mut self) -> Vec<Id> {
+        let (netlist, Pipeline { kernel, depth, interval, .. }) = (&mut *self.netlist, self.pipeline);
+        let mut valids = vec![Id::FALSE];
+        valids.extend(
+            (1..*depth).map(|stage| netlist.flag(format!("{}_valid{stage}", kernel.name), self.shared.clear)),
+        );
+        let finished = self.status.finished.unwrap_or(Id::FALSE);
+        let too_soon = netlist.graph.any(&valids[1..*interval.min(depth) as usize]);
+        let held_back = netlist.graph.or(finished, too_soon);
+        valids[0] = netlist.graph.and_not(self.shared.running, held_back);
+        netlist.name(valids[0], || format!("{}_valid0", kernel.name));
+        for (stage, &valid) in valids.iter().enumerate() {
+            let fires = netlist.graph.and(valid, self.goes[stage]);
+            self.fires.push(netlist.name(fires, || format!("{}_fire{stage}", kernel.name)));
+            if let Some(&next) = valids.get(stage + 1) {
+                netlist.load(next, fires, self.goes[stage + 1]);
+            }
+        }
+        let moves = netlist.graph.any(&self.fires);
+        self.status.moving = netlist.graph.and_not(moves, finished);
+        valids
+    }
+
+    fn connect_stalls(&mut self, valids: &[Id]) {
+        self.netlist.graph.origin = None;
+        for (stage, waits) in
+            self.waits.iter().enumerate().filter(|&(stage, _)| self.goes[stage] != self.goes[stage + 1])
+        {
+            let graph = &mut self.netlist.graph;
+            let waits = graph.any(waits);
+            let blocked = graph.and(valids[stage], waits);
+            let goes = graph.and_not(self.goes[stage + 1], blocked);
+            self.netlist.drive(self.goes[stage], goes);
+        }
+        // A port says that it is ready whether or not its own word is there.
+        for &(channel, stage, guard, place) in &self.pops {
+            let (graph, mut others) = (&mut self.netlist.graph, self.waits[stage].clone());
+            others[place] = Id::FALSE;
+            let (wants, held_up) = (graph.and(valids[stage], guard), graph.any(&others));
+            let is_free = graph.and_not(self.goes[stage + 1], held_up);
+            self.shared.links[channel].wants.push(graph.and(wants, is_free));
+        }
+    }
+
+    fn label(&self, cell: Id, stage: u32) -> String {
+        let cell = &self.pipeline.kernel.graph[cell];
+        let kind = match cell.kind {
+            Kind::Arith(Arith::Add) => "sum",
+            Kind::Arith(Arith::Sub) => "difference",
+            Kind::Arith(Arith::Mul) => "product",
+            Kind::Arith(Arith::Mux) => "choice",
+            Kind::Effect(Action::Get(register)) => &self.program.registers[register].name,
+            _ if cell.ty == Word::BIT => "test",
+            _ => "value",
+        };
+        format!("{}_s{stage}", cell.origin.and_then(|origin| self.design.name_of(origin)).unwrap_or(kind))
+    }
+
+    /// A cell's value in a stage. Stages are asked for in rising order.
+    fn at(&mut self, cell: Id, stage: u32) -> Id {
+        let (mut reached, mut net) = self.latest[cell];
+        let origin =
+            std::mem::replace(&mut self.netlist.graph.origin, self.pipeline.kernel.graph[cell].origin);
+        while reached < stage {
+            let (enable, ty) = (self.goes[reached as usize + 1], self.netlist.graph[net].ty);
+            let steps = self.goes[reached as usize + 1..=stage as usize]
+                .partition_point(|&goes| goes == enable) as u32;
+            if steps <= LONGEST_CHAIN {
+                reached += 1;
+                net = self.netlist.delayed(self.label(cell, reached), net, enable);
+                continue;
+            }
+            reached += steps;
+            let line =
+                self.netlist.register(self.label(cell, reached), Word::unsigned(steps * ty.bits), None);
+            let graph = &mut self.netlist.graph;
+            let shifted = graph.arith(Arith::Concat(ty.bits), &[line, net], graph[line].ty);
+            net = graph.arith(Arith::Shift(-(((steps - 1) * ty.bits) as i32)), &[line], ty);
+            self.netlist.load(line, shifted, enable);
+        }
+        self.netlist.graph.origin = origin;
+        self.latest[cell] = (reached, net);
+        net
+    }
+
+    fn cell(&mut self, id: Id) {
+        let (cell, stage) = (&self.pipeline.kernel.graph[id], self.pipeline.stages[id]);
+        self.netlist.graph.origin = cell.origin;
+        let args: Args = cell.args.iter().map(|&arg| self.at(arg, stage)).collect();
+        let net = match &cell.kind {
+            Kind::Arith(Arith::Const(value)) => self.netlist.graph.constant(value.clone()),
+            Kind::Arith(op) => self.netlist.graph.arith(op.clone(), &args, cell.ty),
+            Kind::Effect(action) => self.action(id, action, &args),
+        };
+        let is_named = cell.origin.is_some_and(|origin| self.design.names.contains_key(&origin));
+        let built = &self.netlist.graph[net];
+        if built.arith().is_some() && (is_named || !(built.is_wiring() || built.ty == Word::BIT)) {
+            let label = self.label(id, stage);
+            self.netlist.name(net, || label);
+        }
+        let is_steady = self.netlist.graph[net].constant().is_some()
+            || matches!(cell.effect(), Some(Action::Arg(_)))
+            || (cell.is_wiring() && cell.args.iter().all(|&arg| self.latest[arg].0 == STEADY));
+        let latency = timing(&self.pipeline.kernel, self.program, id).0;
+        self.latest[id] = (if is_steady { STEADY } else { stage + latency }, net);
+    }
+
+    fn action(&mut self, id: Id, action: &Action, args: &[Id]) -> Id {
+        let (stage, netlist, shared) =
+            (self.pipeline.stages[id] as usize, &mut *self.netlist, &mut *self.shared);
+        let acts = netlist.graph.and(self.fires[stage], args[0]);
+        match *action {
+            Action::Arg(port) => return shared.args[&port],
+            Action::Get(register) => return shared.registers[register].net,
+            Action::Set(register) => shared.registers[register].writes.push((acts, args[1])),
+            Action::Read(memory) if is_logic(&self.program.memories[memory]) => {
+                return netlist.read(shared.memories[memory].ram, args[1], None);
+            }
+            Action::Read(memory) => {
+                let word = netlist.wire(
+                    format!("{}_s{}", self.program.memories[memory].name, stage + 1),
+                    self.program.memories[memory].ty,
+                );
+                self.reads.push(Read { cell: id, memory, address: args[1], word });
+                return word;
+            }
+            Action::Write(memory) => {
+                self.writes.entry(memory).or_default().push((id, [acts, args[1], args[2]]));
+                shared.memories[memory].writes.push([acts, args[1], args[2]]);
+            }
+            Action::Pop(channel, _) => {
+                let link = &mut shared.links[channel];
+                if let End::Port(..) = self.program.channels[channel].end {
+                    self.pops.push((channel, stage, args[0], self.waits[stage].len()));
+                }
+                self.waits[stage].push(netlist.graph.and_not(args[0], link.has_word));
+                link.pops.push(acts);
+                return link.front;
+            }
+            Action::Push(channel, _) => {
+                let link = &mut shared.links[channel];
+                self.waits[stage].push(netlist.graph.and_not(args[0], link.has_room));
+                link.pushes.push((acts, args[1]));
+            }
+            Action::Fault => shared.faults.push(acts),
+            Action::Count(repeat) => self.status.counts.push((repeat, acts)),
+            Action::Finish => {
+                self.status.finished.into_iter().for_each(|flag| _ = netlist.load(flag, Id::TRUE, acts))
+            }
+        }
+        Id::FALSE
+    }
+
+    /// A read sees the writes that come before it in the program but happen in the same cycle.
+    fn connect_reads(&mut self) {
+        let Pipeline { stages, interval, kernel, .. } = self.pipeline;
+        for &Read { cell, memory, address, word } in &self.reads {
+            let stage = stages[cell];
+            let is_due =
+                |write: Id| stages[write] == stage + interval || (stages[write] == stage && write < cell);
+            let writes = self.writes.get(&memory).into_iter().flatten();
+            let due: Vec<_> = writes.filter(|(write, _)| is_due(*write)).map(|(_, port)| *port).collect();
+            self.netlist.graph.origin = kernel.graph[cell].origin;
+            let value = self.netlist.read_through(
+                self.shared.memories[memory].ram,
+                address,
+                self.goes[stage as usize + 1],
+                &due,
+            );
+            self.netlist.drive(word, value);
+        }
+    }
+}

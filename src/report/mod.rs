@@ -1,0 +1,7 @@
+//! What the compiler found out about a design, for people and for scripts.
+
+mod analysis;
+mod table;
+
+pub use analysis::{Analysis, Signal};
+pub(crate) use table::table;

@@ -1,0 +1,172 @@
+//! Setting a simulation up.
+
+use std::path::{Path, PathBuf};
+
+use super::feed::Given;
+use super::outcome::Outcome;
+use super::pins::Pins;
+use super::rtl::{Rig, Simulator};
+use super::run::Run;
+use crate::accel::Accel;
+use crate::error::{Error, Result};
+use crate::fixed::Number;
+
+/// A simulation that is being set up. Inputs that are not given are generated.
+#[must_use = "a simulation does nothing until `run`"]
+pub struct Simulation<'a> {
+    pub(super) accel: &'a Accel,
+    with_hardware: bool,
+    pub(super) inputs: Vec<(String, Given<'a>)>,
+    pub(super) files: Vec<(String, PathBuf)>,
+    pub(super) seed: u64,
+    pub(super) samples: Option<u64>,
+    pub(super) keep: usize,
+    pub(super) stall: f64,
+    pub(super) audits: bool,
+    pub(super) trace: Option<PathBuf>,
+    pub(super) progress: Box<dyn FnMut(u64, Option<u64>) + 'a>,
+    simulator: Simulator,
+    verilog: Option<String>,
+}
+
+impl Accel {
+    /// A run of the software model.
+    pub fn sim(&self) -> Simulation<'_> {
+        Simulation {
+            accel: self,
+            with_hardware: false,
+            inputs: Vec::new(),
+            files: Vec::new(),
+            seed: 0,
+            samples: None,
+            keep: usize::MAX,
+            stall: 0.0,
+            audits: false,
+            trace: None,
+            progress: Box::new(|_, _| {}),
+            simulator: Simulator::default(),
+            verilog: None,
+        }
+    }
+
+    /// A run of the Verilog beside the software model, which fails unless every bit agrees.
+    pub fn cosim(&self) -> Simulation<'_> {
+        Simulation { with_hardware: true, ..self.sim() }
+    }
+}
+
+impl<'a> Simulation<'a> {
+    /// Gives an input its values. They are taken as the run needs them.
+    pub fn input<T: Number>(mut self, port: &str, values: impl IntoIterator<Item = T, IntoIter: 'a>) -> Self {
+        let values = values.into_iter().map(|value| value.to_real());
+        self.inputs.push((port.into(), Given::Values(Box::new(values))));
+        self
+    }
+
+    /// Gives an argument its value.
+    pub fn arg(self, port: &str, value: impl Number + 'a) -> Self {
+        self.input(port, [value])
+    }
+
+    /// Reads an input from a data file.
+    pub fn input_file(mut self, port: &str, path: impl AsRef<Path>) -> Self {
+        self.inputs.push((port.into(), Given::File(path.as_ref().into())));
+        self
+    }
+
+    /// Writes an output to a data file instead of keeping it. The file changes only if the run succeeds.
+    pub fn output_file(mut self, port: &str, path: impl AsRef<Path>) -> Self {
+        self.files.push((port.into(), path.as_ref().into()));
+        self
+    }
+
+    /// Seeds the generated inputs, the stalls and the hardware's state before reset. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the length of each generated stream. The default is 1000, or as many as the design takes
+    /// when another stream is given.
+    pub fn samples(self, samples: u64) -> Self {
+        Self { samples: Some(samples), ..self }
+    }
+
+    /// Keeps only the first `values` of each output in memory. All of them are still compared.
+    pub fn keep(self, values: usize) -> Self {
+        Self { keep: values, ..self }
+    }
+
+    /// Delays each valid and withholds each ready with this probability in each cycle.
+    pub fn stall(self, probability: f64) -> Self {
+        Self { stall: probability, ..self }
+    }
+
+    /// Chooses the Verilog simulator. The default is Verilator.
+    pub fn simulator(self, simulator: Simulator) -> Self {
+        Self { simulator, ..self }
+    }
+
+    /// Writes a VCD waveform, also when the run finds a mismatch.
+    pub fn trace(self, path: impl AsRef<Path>) -> Self {
+        Self { trace: Some(path.as_ref().into()), ..self }
+    }
+
+    /// Runs this text in place of the generated Verilog, to check a copy that has been edited.
+    pub fn verilog(self, text: impl Into<String>) -> Self {
+        Self { verilog: Some(text.into()), ..self }
+    }
+
+    /// Also checks that every value of the model lies in its inferred range.
+    pub fn audit_ranges(self) -> Self {
+        Self { audits: true, ..self }
+    }
+
+    /// Calls `report` now and then, with the input values read so far and the total if it is known.
+    pub fn progress(self, report: impl FnMut(u64, Option<u64>) + 'a) -> Self {
+        Self { progress: Box::new(report), ..self }
+    }
+
+    /// Runs to the end. A mismatch is an error.
+    pub fn run(self) -> Result<Outcome> {
+        let outcome = self.verdict()?;
+        outcome.mismatch.clone().map_or(Ok(outcome), Err)
+    }
+
+    /// Runs to the end or to the first mismatch, which is part of the outcome.
+    pub fn verdict(self) -> Result<Outcome> {
+        if self.with_hardware { cosim_all([self])?.swap_remove(0) } else { Run::new(self)?.alone() }
+    }
+}
+
+/// Co-simulates many designs with one build, which is much faster than one each, and gives each
+/// one's [`Simulation::verdict`]. They all use the first one's simulator.
+pub fn cosim_all<'a>(simulations: impl IntoIterator<Item = Simulation<'a>>) -> Result<Vec<Result<Outcome>>> {
+    let (mut simulator, mut modules, mut prepared) = (None, Vec::new(), Vec::new());
+    let (mut traces, mut cycles) = (false, 0u64);
+    for mut simulation in simulations {
+        simulator.get_or_insert(simulation.simulator);
+        traces |= simulation.trace.is_some();
+        let (accel, verilog, stall) = (simulation.accel, simulation.verilog.take(), simulation.stall);
+        let prepare = || {
+            if !(0.0..=0.999).contains(&stall) {
+                return Err(Error::new(format!(
+                    "the chance of a stall must be from 0 to 0.999, not {stall}"
+                )));
+            }
+            Ok((Run::new(simulation)?, accel.hardware()?))
+        };
+        prepared.push(prepare().map(|(run, hardware)| {
+            let (module, pins) = Pins::of(&hardware, verilog.unwrap_or_else(|| hardware.verilog.clone()));
+            cycles = cycles.saturating_add((run.expected_steps() as f64 / (1.0 - stall)) as u64);
+            modules.push(module);
+            (run, hardware, pins, modules.len() - 1)
+        }));
+    }
+    if modules.is_empty() {
+        return Ok(prepared.into_iter().filter_map(Result::err).map(Err).collect());
+    }
+    let rig = Rig::build(&modules, simulator.unwrap_or_default(), traces, cycles)?;
+    let finish =
+        |(run, hardware, pins, module): (Run<'_>, _, _, _)| run.beside(&rig, module, &hardware, pins);
+    Ok(prepared.into_iter().map(|ready| ready.and_then(finish)).collect())
+}
