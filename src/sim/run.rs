@@ -268,7 +268,9 @@ impl<'a> Run<'a> {
                 Ok(Pause::Rests) => {}
                 Ok(Pause::Needs(port)) => self.refill(port, Some(bench))?,
                 Ok(Pause::Ended) => {
-                    return self.compare_streams(bench).and_then(|()| self.nothing_missing(lags(self, bench)));
+                    return self
+                        .compare_streams(bench)
+                        .and_then(|()| self.nothing_missing(lags(self, bench)));
                 }
                 // The hardware may be ahead of an error in the design that explains its trouble.
                 Err(error) => return Err(self.model.run().err().map_or(error, |trap| trap.error)),

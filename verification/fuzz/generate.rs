@@ -1,0 +1,175 @@
+//! Draws a case from a seed.
+
+use fastrand::Rng;
+use millrace::prelude::*;
+
+use super::case::{Action, Case, Fit, Index, Pick, Step, Test, Trips};
+
+const DEEPEST: usize = 3;
+
+pub fn case(seed: u64) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    // Each design leans its own way, so that some are all arithmetic and some all control.
+    let leanings = [(); 4].map(|()| [0, 1, 3, 6][rng.usize(..4)]);
+    let mut draw = Draw { rng, leanings };
+    let streams = (0..[0, 1, 1, 1, 2, 3][draw.rng.usize(..6)]).map(|_| draw.format()).collect();
+    let args = (0..draw.rng.usize(1..3)).map(|_| draw.format()).collect();
+    let (stall, clock) = (draw.one(&[0.0, 0.3, 0.7]), draw.one(&[None, None, Some(40.0), Some(350.0)]));
+    Case { seed, streams, args, stall, clock, steps: draw.block(0) }
+}
+
+struct Draw {
+    rng: Rng,
+    /// The weights of ports, registers, memories and control, beside 6 for arithmetic.
+    leanings: [u32; 4],
+}
+
+impl Draw {
+    fn one<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn pick(&mut self) -> Pick {
+        let reach = self.one(&[1, 3, 16]);
+        self.rng.usize(..reach)
+    }
+
+    fn small(&mut self) -> i64 {
+        let reach = self.one(&[3, 20, 1000]);
+        self.rng.i64(-reach..=reach)
+    }
+
+    fn frac(&mut self) -> i32 {
+        let reach = self.one(&[0, 0, 3, 8, 30]);
+        self.rng.i32(-reach / 2..=reach)
+    }
+
+    fn format(&mut self) -> Format {
+        let bits = if self.rng.u8(..6) == 0 {
+            self.one(&[31, 32, 33, 63, 64, 65, 128, 129])
+        } else {
+            self.rng.u32(1..13)
+        };
+        Format { signed: self.rng.bool(), bits, frac: self.frac() }
+    }
+
+    fn fit(&mut self) -> Fit {
+        Fit(self.format(), self.one(Rounding::all()), self.one(Overflow::all()))
+    }
+
+    fn test(&mut self) -> Test {
+        let relation = self.one(&['<', '>', '≤', '≥', '=', '≠']);
+        match self.rng.u8(..8) {
+            0..2 => Test::Compare(relation, self.pick(), self.pick()),
+            2..5 => Test::Against(relation, self.pick(), self.small()),
+            5..7 => Test::Bit(self.pick(), self.rng.i32(-1..3)),
+            _ => Test::Both(self.one(&['&', '|', '^']), Box::new([self.test(), self.test()])),
+        }
+    }
+
+    fn indices(&mut self) -> [Index; 2] {
+        [(); 2].map(|()| match self.rng.u8(..100) {
+            0..15 => Index::Constant(self.rng.usize(..9)),
+            15..45 => Index::Data(self.pick()),
+            45..99 => Index::Linear(
+                self.rng.usize(..2),
+                self.one(&[1, 1, 1, 1, 2, -1]),
+                self.one(&[0, 0, 0, 1, -1, -2, 3]),
+            ),
+            _ => Index::Wild(self.pick()),
+        })
+    }
+
+    fn trips(&mut self) -> Trips {
+        let data = (self.rng.u8(..3) == 0).then(|| self.pick());
+        Trips {
+            start: self.one(&[0, 0, 0, 1, -2]),
+            most: self.rng.i64(0..8),
+            data,
+            step: self.one(&[1, 1, 1, 2, 3]),
+        }
+    }
+
+    fn block(&mut self, depth: usize) -> Vec<Step> {
+        let length = if depth == 0 { self.rng.usize(3..28) } else { self.rng.usize(1..8) };
+        (0..length).map(|_| self.step(depth)).collect()
+    }
+
+    fn step(&mut self, depth: usize) -> Step {
+        let [ports, registers, memories, control] = self.leanings;
+        let weights =
+            [6, ports.min(2) + 1, registers, memories, if depth < DEEPEST { control.min(3) } else { 0 }];
+        let mut left = self.rng.u32(..weights.iter().sum::<u32>());
+        let kind =
+            weights.iter().position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none());
+        let action = match kind.unwrap() {
+            0 => self.arithmetic(),
+            1 if self.rng.u8(..4) == 0 => Action::Read(self.pick()),
+            1 => Action::Send(self.rng.usize(..8), self.pick()),
+            2 => self.register(),
+            3 => self.memory(),
+            _ => self.control(),
+        };
+        let blocks = match action {
+            Action::When(_) => 2,
+            _ => usize::from(kind == Some(4)),
+        };
+        Step { action, blocks: (0..blocks).map(|_| self.block(depth + 1)).collect() }
+    }
+
+    fn arithmetic(&mut self) -> Action {
+        let a = self.pick();
+        match self.rng.u8(..60) {
+            0..2 => Action::Constant(self.small(), self.frac()),
+            2..22 => Action::Binary(
+                self.one(&['+', '+', '-', '-', '*', '*', 'm', 'M', '&', '|', '^']),
+                a,
+                self.pick(),
+            ),
+            22..27 => Action::Scale(a, self.small(), self.frac()),
+            27..29 => Action::Abs(a),
+            29..31 => Action::Shift(a, self.frac()),
+            31..36 => Action::Round(a, self.frac(), self.one(Rounding::all())),
+            36..40 => Action::Cast(a, self.fit()),
+            40..43 => Action::Saturate(a, self.small(), self.small().abs() + 1),
+            43 => Action::Checked(a, self.rng.u32(8..40)),
+            44..47 => Action::Bits(a, self.frac(), self.rng.i32(1..12)),
+            47..53 => Action::Mux(self.test(), a, self.pick()),
+            53..58 => Action::Delay(a, self.one(&[1, 1, 1, 2, 3, 7, 33, 37])),
+            _ => Action::Lookup((0..self.one(&[1, 2, 5, 16, 300])).map(|_| self.small()).collect(), a),
+        }
+    }
+
+    fn register(&mut self) -> Action {
+        match self.rng.u8(..12) {
+            0..2 => Action::Register(self.small()),
+            2..5 => Action::Get(self.pick()),
+            5..8 => Action::Set(self.pick(), self.pick(), self.fit()),
+            8..10 => Action::Accumulate(self.pick()),
+            10 => Action::Counter(self.rng.i64(1..12), self.rng.bool()),
+            _ => Action::Leak(self.pick(), self.rng.i32(1..4)),
+        }
+    }
+
+    fn memory(&mut self) -> Action {
+        match self.rng.u8(..12) {
+            0..2 => {
+                let shape = (0..self.one(&[1, 1, 2])).map(|_| self.rng.usize(1..9)).collect();
+                Action::Memory { shape, is_registers: self.rng.u8(..5) == 0 }
+            }
+            2..6 => Action::Load(self.pick(), self.indices()),
+            6..9 => Action::Store(self.pick(), self.indices(), self.pick(), self.fit()),
+            9..11 => Action::Update(self.pick(), self.indices(), self.pick(), self.fit()),
+            _ => Action::Copy(self.pick()),
+        }
+    }
+
+    fn control(&mut self) -> Action {
+        match self.rng.u8(..8) {
+            0..3 => Action::When(self.test()),
+            3..6 => Action::Each(self.trips()),
+            6 => Action::Sum(self.trips()),
+            _ => Action::Fold(self.trips(), self.pick(), self.fit()),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The differential fuzzer: random designs, on which the model and the hardware must agree.
+
+mod case;
+mod check;
+mod generate;
+mod shrink;
+mod write;
+
+use millrace::sim::Simulator;
+
+use self::case::Case;
+use self::check::{Verdict, check};
+
+/// Designs to a build.
+const BATCH: usize = 40;
+
+/// Checks designs from seed `first` on, until `wanted` of them have run and agreed.
+fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
+    let (mut seeds, mut agreed, mut trapped, mut refused, mut values) = (first.., 0, 0, 0, 0);
+    while agreed < wanted {
+        let cases: Vec<Case> = seeds.by_ref().take(BATCH).map(generate::case).collect();
+        for (case, verdict) in cases.iter().zip(check(&cases, simulator)) {
+            match verdict {
+                Verdict::Agreed(compared) => (agreed, values) = (agreed + 1, values + compared),
+                Verdict::Trapped => trapped += 1,
+                Verdict::Refused => refused += 1,
+                Verdict::Failed(why) => {
+                    eprintln!("seed {} fails: {why}", case.seed);
+                    let (small, why) = shrink::shrink(case.clone(), why, |cases| check(cases, simulator));
+                    let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
+                    panic!(
+                        "seed {} fails: {why}\nshrunk to {small:?}\n{}",
+                        case.seed,
+                        text.unwrap_or_default()
+                    );
+                }
+            }
+        }
+        assert!(
+            trapped + refused < BATCH + agreed,
+            "most designs do not run: {trapped} trapped, {refused} refused"
+        );
+    }
+    println!(
+        "{simulator:?}: {agreed} designs agree on {values} values, {trapped} stop on the same error, {refused} are refused"
+    );
+}
+
+#[test]
+fn random_designs_agree_under_verilator() {
+    fuzz(0, 100, Simulator::Verilator);
+}
+
+#[test]
+fn random_designs_agree_under_icarus() {
+    fuzz(1 << 20, 60, Simulator::Icarus);
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+#[test]
+#[ignore = "a long run, for scripts/fuzz"]
+fn long_run_under_verilator() {
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize, Simulator::Verilator);
+}
+
+#[test]
+#[ignore = "a long run, for scripts/fuzz"]
+fn long_run_under_icarus() {
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize / 2, Simulator::Icarus);
+}
+
+#[test]
+fn a_failure_shrinks_to_the_step_that_causes_it() {
+    fn has_delay(steps: &[case::Step]) -> bool {
+        steps.iter().any(|step| {
+            matches!(step.action, case::Action::Delay(..)) || step.blocks.iter().any(|it| has_delay(it))
+        })
+    }
+    let large =
+        (0..).map(generate::case).find(|case| case.steps.len() > 10 && has_delay(&case.steps)).unwrap();
+    let judge = |case: &Case| {
+        if has_delay(&case.steps) { Verdict::Failed("a delay".into()) } else { Verdict::Agreed(0) }
+    };
+    let (small, _) = shrink::shrink(large, String::new(), |cases| cases.iter().map(judge).collect());
+    assert!(matches!(small.steps[..], [case::Step { action: case::Action::Delay(..), .. }]), "{small:?}");
+}

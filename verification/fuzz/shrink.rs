@@ -1,0 +1,58 @@
+//! Cuts a failing case down for as long as it still fails.
+
+use super::case::{Case, Step};
+use super::check::Verdict;
+
+/// How many smaller cases are tried with one build.
+const BATCH: usize = 12;
+
+pub fn shrink(mut case: Case, mut why: String, check: impl Fn(&[Case]) -> Vec<Verdict>) -> (Case, String) {
+    // Going on from where the last cut was made saves trying again those that failed to help.
+    let (mut next, mut has_shrunk) = (0, false);
+    loop {
+        let candidates: Vec<Case> = smaller(&case).into_iter().skip(next).take(BATCH).collect();
+        if candidates.is_empty() {
+            if !std::mem::take(&mut has_shrunk) {
+                return (case, why);
+            }
+            next = 0;
+            continue;
+        }
+        for (candidate, verdict) in candidates.iter().zip(check(&candidates)) {
+            if let Verdict::Failed(reason) = verdict {
+                (case, why, has_shrunk) = (candidate.clone(), reason, true);
+                break;
+            }
+            next += 1;
+        }
+    }
+}
+
+fn smaller(case: &Case) -> Vec<Case> {
+    let mut cases: Vec<Case> =
+        cuts(&case.steps).into_iter().map(|steps| Case { steps, ..case.clone() }).collect();
+    cases.extend((case.stall > 0.0).then(|| Case { stall: 0.0, ..case.clone() }));
+    cases.extend(case.clock.map(|_| Case { clock: None, ..case.clone() }));
+    cases.extend(
+        case.streams.split_last().map(|(_, streams)| Case { streams: streams.into(), ..case.clone() }),
+    );
+    cases
+}
+
+/// The block without one step, with a step replaced by what it holds, or with a cut inside a step.
+fn cuts(steps: &[Step]) -> Vec<Vec<Step>> {
+    let mut all = Vec::new();
+    for (place, step) in steps.iter().enumerate().rev() {
+        let with = |middle: &[Step]| [&steps[..place], middle, &steps[place + 1..]].concat();
+        all.push(with(&[]));
+        all.extend(step.blocks.iter().map(|block| with(block)));
+        for (side, block) in step.blocks.iter().enumerate() {
+            for cut in cuts(block) {
+                let mut step = step.clone();
+                step.blocks[side] = cut;
+                all.push(with(&[step]));
+            }
+        }
+    }
+    all
+}
