@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::guards::are_exclusive;
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
-use crate::lower::Id;
+use crate::lower::{End, Id, Program};
 
 /// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    pub fn of(kernel: &Kernel, latency: impl Fn(Id) -> u32) -> Self {
+    pub fn of(kernel: &Kernel, program: &Program, latency: impl Fn(Id) -> u32) -> Self {
         let mut all = Self { edges: Vec::new(), nodes: kernel.graph.cells.len() };
         for &to in &kernel.cells {
             let operands =
@@ -70,6 +70,9 @@ impl Constraints {
         batches.iter().for_each(|(&resource, batches)| all.order_accesses(resource, batches));
         all.order_tokens(kernel, &batches);
         all.order_exchanges(kernel);
+        if program.tree.is_endless() {
+            all.await_input(kernel, program);
+        }
         all
     }
 
@@ -139,5 +142,24 @@ impl Constraints {
                 [pair[0], pair[1]].map(|run| run.iter().map(|(id, _)| *id).collect::<Vec<_>>());
             self.order(&earlier, &later, u32::from(pair[1][0].1), 0);
         }
+    }
+
+    /// No step shows a result before the step ahead of it has had its input, which may never come.
+    fn await_input(&mut self, kernel: &Kernel, program: &Program) {
+        let (mut inputs, mut results) = (Vec::new(), Vec::new());
+        for (id, action) in kernel.actions() {
+            match *action {
+                Action::Pop(channel, _) if matches!(program.channels[channel].end, End::Port(..)) => {
+                    inputs.push(id)
+                }
+                Action::Push(channel, _) if matches!(program.channels[channel].end, End::Port(..)) => {
+                    results.push(id)
+                }
+                Action::Fault => results.push(id),
+                _ => {}
+            }
+        }
+        results.retain(|result| inputs.last().is_some_and(|input| result < input));
+        self.order(&inputs, &results, 0, 1);
     }
 }

@@ -129,7 +129,8 @@ fn run_of(edges: &[Edge], id: Id, end: impl Fn(&Edge) -> Id) -> &[Edge] {
 
 impl<'a> Scheduler<'a> {
     fn new(kernel: &'a Kernel, program: &Program, period: Delay) -> Self {
-        let Constraints { mut edges, nodes } = Constraints::of(kernel, |id| timing(kernel, program, id).0);
+        let Constraints { mut edges, nodes } =
+            Constraints::of(kernel, program, |id| timing(kernel, program, id).0);
         let mut slots: IndexVec<Id, Slot> = vec![Slot::default(); nodes].into();
         for &id in &kernel.cells {
             (slots[id].latency, slots[id].delay) = timing(kernel, program, id);

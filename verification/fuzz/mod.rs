@@ -28,11 +28,7 @@ fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
                     eprintln!("seed {} fails: {why}", case.seed);
                     let (small, why) = shrink::shrink(case.clone(), why, |cases| check(cases, simulator));
                     let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
-                    panic!(
-                        "seed {} fails: {why}\nshrunk to {small:?}\n{}",
-                        case.seed,
-                        text.unwrap_or_default()
-                    );
+                    panic!("{small:?}\n{}\nseed {} fails: {why}", text.unwrap_or_default(), case.seed);
                 }
             }
         }
