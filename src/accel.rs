@@ -6,7 +6,7 @@ use crate::builder::session;
 use crate::data::Staged;
 use crate::emit::{self, Interface};
 use crate::error::{Error, Result};
-use crate::hardware::{self, Netlist};
+use crate::hardware::{self, Buses, Netlist, Options};
 use crate::ir::{Design, Loop};
 use crate::lower::{Program, lower};
 use crate::precision::Plan;
@@ -16,7 +16,7 @@ use crate::target::Delay;
 pub struct Accel {
     pub(crate) design: Design,
     pub(crate) plan: Plan,
-    period: Option<Delay>,
+    options: Options,
 }
 
 /// Generated hardware.
@@ -44,7 +44,10 @@ pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
     let plan = Plan::of(&design)?;
     plan.verify(&design)?;
     crate::readback::check(notes, &design, &plan)?;
-    Ok(Accel { design, plan, period: None })
+    let mut accel = Accel { design, plan, options: Options::default() };
+    let steps = accel.steps_per_run();
+    crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
+    Ok(accel)
 }
 
 impl Accel {
@@ -59,14 +62,25 @@ impl Accel {
         if !(0.001..=2000.0).contains(&mhz) {
             return Err(Error::new(format!("a clock of {mhz} MHz is not between 0.001 and 2000")));
         }
-        self.period = Some((1e6 / mhz) as Delay);
+        self.options.period = Some((1e6 / mhz) as Delay);
+        Ok(self)
+    }
+
+    /// Sets the number of AXI4 masters, which the arrays share out in turn, and their width. The
+    /// default is one of 512 bits.
+    pub fn buses(mut self, count: usize, bits: u32) -> Result<Self> {
+        if !(1..=64).contains(&count) || !(32..=1024).contains(&bits) || !bits.is_power_of_two() {
+            let error = Error::new(format!("there cannot be {count} buses of {bits} bits"));
+            return Err(error.help("a design has 1 to 64 buses, of 32, 64, 128, 256, 512 or 1024 bits"));
+        }
+        self.options.buses = Buses { count, bits };
         Ok(self)
     }
 
     /// Pipelines the design and writes its Verilog.
     pub fn hardware(&self) -> Result<Hardware> {
         let netlist = self.netlist()?;
-        let interface = Interface::new(&self.design, &self.plan, &netlist);
+        let interface = Interface::new(&self.design, &self.plan, &netlist, self.options.buses);
         Ok(Hardware { verilog: emit::verilog(&self.design, &netlist, &interface), interface, netlist })
     }
 
@@ -77,7 +91,7 @@ impl Accel {
     }
 
     pub(crate) fn netlist(&self) -> Result<Netlist> {
-        let netlist = hardware::build(&self.design, self.program()?, self.period);
+        let netlist = hardware::build(&self.design, self.program()?, self.options)?;
         netlist.verify()?;
         Ok(netlist)
     }

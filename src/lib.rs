@@ -33,7 +33,7 @@ pub mod prelude {
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
     pub use crate::sim::Simulator;
-    pub use crate::{Accel, Error, Result, accel};
+    pub use crate::{Accel, Error, Result, accel, record};
 }
 
 /// Runs the examples of the manual as tests.

@@ -65,8 +65,17 @@ macro_rules! logic {
 }
 logic!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
 
+/// What one part of a [`Value`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Any number.
+    Num,
+    /// A condition.
+    Bit,
+}
+
 /// Anything made of numbers, which a [`mux`] can choose and a register can hold: a [`Num`], a
-/// [`Bit`], a Rust number, or a tuple or an array of them.
+/// [`Bit`], a Rust number, or a tuple, an array or a [`record!`](crate::record) of them.
 pub trait Value {
     /// The same thing inside a design: a Rust number becomes a [`Num`].
     type Wired: Value<Wired = Self::Wired> + Clone;
@@ -76,7 +85,7 @@ pub trait Value {
     fn split(self, parts: &mut Vec<Num>);
 
     /// Puts the numbers from [`Value::split`] together again, taking each from `next`.
-    fn join(next: &mut dyn FnMut() -> Num) -> Self::Wired;
+    fn join(next: &mut dyn FnMut(Part) -> Num) -> Self::Wired;
 
     /// This as a value of the current design.
     #[track_caller]
@@ -99,7 +108,7 @@ pub(crate) fn parts_of(value: impl Value) -> Vec<Num> {
 /// The value whose n-th part is `part(n)`.
 pub(crate) fn joined<T: Value>(part: impl Fn(usize) -> Num) -> T::Wired {
     let mut places = 0..;
-    T::join(&mut || part(places.next().unwrap_or_default()))
+    T::join(&mut |_| part(places.next().unwrap_or_default()))
 }
 
 macro_rules! single_values {
@@ -112,8 +121,8 @@ macro_rules! single_values {
                 parts.push($num);
             }
 
-            fn join(next: &mut dyn FnMut() -> Num) -> $wired {
-                $wrap(next())
+            fn join(next: &mut dyn FnMut(Part) -> Num) -> $wired {
+                $wrap(next(Part::$wired))
             }
         }
     )*};
@@ -134,13 +143,21 @@ macro_rules! tuples {
                 $(self.$place.split(parts);)*
             }
 
-            fn join(next: &mut dyn FnMut() -> Num) -> Self::Wired {
+            fn join(next: &mut dyn FnMut(Part) -> Num) -> Self::Wired {
                 ($($part::join(next),)*)
             }
         }
     )*};
 }
-tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+
+impl Value for () {
+    type Wired = ();
+
+    fn split(self, _: &mut Vec<Num>) {}
+
+    fn join(_: &mut dyn FnMut(Part) -> Num) {}
+}
 
 impl<T: Value, const N: usize> Value for [T; N] {
     type Wired = [T::Wired; N];
@@ -149,7 +166,7 @@ impl<T: Value, const N: usize> Value for [T; N] {
         self.into_iter().for_each(|element| element.split(parts));
     }
 
-    fn join(next: &mut dyn FnMut() -> Num) -> Self::Wired {
+    fn join(next: &mut dyn FnMut(Part) -> Num) -> Self::Wired {
         std::array::from_fn(|_| T::join(next))
     }
 }
@@ -160,4 +177,37 @@ pub fn mux<A: Value, B: Value<Wired = A::Wired>>(condition: Bit, then: A, otherw
     session::note_line();
     let (then, otherwise) = (parts_of(then), parts_of(otherwise));
     joined::<A>(|part| Num::op(Op::Mux, [condition.0, then[part], otherwise[part]]))
+}
+
+/// How many numbers a value is made of.
+pub(crate) fn count_parts<T: Value>() -> usize {
+    let mut parts = 0;
+    T::join(&mut |_| {
+        parts += 1;
+        constant(0)
+    });
+    parts
+}
+
+/// Declares a struct of values that is itself a [`Value`], so that registers, memories and FIFOs
+/// can hold it. Each field gets its own format.
+#[macro_export]
+macro_rules! record {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($(#[$doc:meta])* $open:vis $field:ident: $type:ty),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug)]
+        $vis struct $name { $($(#[$doc])* $open $field: $type),* }
+
+        impl $crate::builder::Value for $name {
+            type Wired = Self;
+
+            fn split(self, parts: &mut Vec<$crate::builder::Num>) {
+                $($crate::builder::Value::split(self.$field, parts);)*
+            }
+
+            fn join(next: &mut dyn FnMut($crate::builder::Part) -> $crate::builder::Num) -> Self {
+                Self { $($field: <$type as $crate::builder::Value>::join(next)),* }
+            }
+        }
+    };
 }

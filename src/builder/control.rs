@@ -1,25 +1,15 @@
-//! Loops and conditions.
-
-use std::ops::{Range, RangeInclusive};
+//! Conditions, loops with no count, and blocks that run side by side.
 
 use super::bit::{Bit, Value};
-use super::num::{Num, Operand};
+use super::draft::Draft;
 use super::register::local;
-use super::session::{self, Handle};
-use crate::error::Error;
-use crate::ir::Op;
-
-fn close() {
-    session::with(|session| {
-        session.draft.close();
-        Ok(())
-    });
-}
+use super::{races, session};
+use crate::ir::{Loop, Role, Tree};
 
 /// Runs `body` only where the condition holds.
 #[track_caller]
 pub fn when(condition: Bit, body: impl Fn()) -> When {
-    arm(condition, 0, body);
+    arm(condition, 0, Role::Arm, body);
     When(condition)
 }
 
@@ -31,18 +21,23 @@ impl When {
     /// Runs `body` only where the condition did not hold.
     #[track_caller]
     pub fn otherwise(self, body: impl Fn()) {
-        arm(self.0, 1, body);
+        arm(self.0, 1, Role::Arm, body);
     }
 }
 
 #[track_caller]
-fn arm(condition: Bit, side: usize, body: impl Fn()) {
-    if condition.value() == Some(side == 1) {
-        return;
+pub(super) fn arm(condition: Bit, side: usize, role: Role, body: impl FnOnce()) {
+    if condition.value() != Some(side == 1) {
+        forced_arm(condition, side, role, body);
     }
-    if session::with(|session| session.draft.open_arm(session.open(condition.0.0)?, side)).is_some() {
+}
+
+/// Writes an arm even if it can never run.
+#[track_caller]
+pub(super) fn forced_arm(condition: Bit, side: usize, role: Role, body: impl FnOnce()) {
+    if session::with(|session| session.draft.open_arm(session.open(condition.0.0)?, side, role)).is_some() {
         body();
-        close();
+        session::edit(Draft::close);
     }
 }
 
@@ -52,113 +47,66 @@ fn arm(condition: Bit, side: usize, body: impl Fn()) {
 pub fn once(body: impl Fn()) {
     if session::with(|session| session.draft.open_setup()).is_some() {
         body();
-        session::with(|session| {
-            session.draft.close_setup();
-            Ok(())
-        });
+        session::edit(Draft::close_setup);
     }
 }
 
-/// The indices of a loop: `a..b`, `a..=b`, or a count `n` for `0..n`. The ends are Rust integers
-/// or values.
-pub trait Extent {
-    /// The first index, and the one just past the last.
-    #[track_caller]
-    fn ends(self) -> (Num, Num);
+/// Ends the innermost loop after this iteration, where the condition holds.
+pub(super) fn end_loop_on(condition: Bit) {
+    session::with(|session| session.draft.end_loop_on(session.open(condition.0.0)?));
 }
 
-impl<T: Operand> Extent for T {
-    fn ends(self) -> (Num, Num) {
-        (0.num(), self.num())
-    }
-}
-
-impl<T: Operand> Extent for Range<T> {
-    fn ends(self) -> (Num, Num) {
-        (self.start.num(), self.end.num())
-    }
-}
-
-impl<T: Operand> Extent for RangeInclusive<T> {
-    fn ends(self) -> (Num, Num) {
-        let (first, last) = self.into_inner();
-        (first.num(), last.num() + 1)
-    }
-}
-
-/// A counted loop, pipelined in hardware. It does nothing until it is given a body.
-#[derive(Clone, Debug)]
-#[must_use = "a loop needs a body: `each`, `sum` or `fold`"]
-pub struct Over {
-    start: Num,
-    end: Num,
-    step: u64,
-    name: Option<String>,
-}
-
-/// A loop over `indices`, in hardware. A Rust `for` loop unrolls instead.
+/// Runs `body` again and again, until it gives a condition that holds.
 #[track_caller]
-pub fn over(indices: impl Extent) -> Over {
-    let (start, end) = indices.ends();
-    Over { start, end, step: 1, name: None }
+pub fn repeat_until(body: impl Fn() -> Bit) {
+    let back = session::mark();
+    if session::with(|session| session.draft.open_loop(Loop::plain(session.draft.site, None, Tree::ROOT)))
+        .is_some()
+    {
+        let ends = body();
+        back();
+        end_loop_on(ends);
+        session::edit(Draft::close);
+    }
 }
 
-impl Over {
-    /// Visits every `step`-th index.
-    #[track_caller]
-    pub fn step(self, step: usize) -> Self {
-        if step == 0 {
-            session::fail(Error::new("a loop's step cannot be 0"));
-        }
-        Self { step: step.max(1) as u64, ..self }
-    }
+/// Runs `body` for as long as the condition holds, which is tested before each trip.
+#[track_caller]
+pub fn repeat_while(condition: impl Fn() -> Bit, body: impl Fn()) {
+    repeat_until(|| {
+        let goes_on = condition();
+        let ends = !goes_on;
+        when(goes_on, &body);
+        ends
+    });
+}
 
-    /// Names the loop, in the Verilog and in reports.
-    pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.into()), ..self }
-    }
+/// Steps a state from `start` by `next` for as long as it `goes_on`, and gives the last state.
+#[track_caller]
+pub fn state_machine<S: Value, N: Value<Wired = S::Wired>>(
+    start: S,
+    goes_on: impl Fn(S::Wired) -> Bit,
+    next: impl Fn(S::Wired) -> N,
+) -> S::Wired {
+    let (back, state) = (session::mark(), local("state", start));
+    let step = || {
+        let next = next(state.get());
+        back();
+        state.set(next);
+    };
+    repeat_while(|| goes_on(state.get()), step);
+    state.get()
+}
 
-    /// Runs `body` for each index, in order.
-    #[track_caller]
-    pub fn each(self, body: impl Fn(Num)) {
-        let from_zero = self.start.value().is_some_and(|start| start.is_zero());
-        let length = if from_zero { self.end } else { self.end - self.start };
-        if length.value().is_some_and(|length| length.is_zero() || length.is_negative()) {
-            return;
-        }
-        let opened =
-            session::with(|session| session.draft.open_loop(self.name, session.open(length.0)?, self.step));
-        let Some(repeat) = opened else { return };
-        let offset = Num(Handle::make(|session| session.draft.op(Op::Index(repeat), &[])));
-        body(if from_zero { offset } else { self.start + offset });
-        close();
+/// Runs the arms side by side, until all have ended. They may share FIFOs, and whatever none of
+/// them writes.
+#[track_caller]
+pub fn parallel<const N: usize>(arms: [&dyn Fn(); N]) {
+    let Some(fork) = session::with(|session| session.draft.fork()) else { return };
+    for arm in arms {
+        session::edit(|draft| draft.open_thread(fork));
+        arm();
+        session::edit(Draft::close);
     }
-
-    /// The exact sum of `term` over the indices; 0 if there are none.
-    #[track_caller]
-    pub fn sum<T: Operand>(self, term: impl Fn(Num) -> T) -> Num {
-        let back = session::mark();
-        self.fold(0, |total, index| {
-            let term = term(index).num();
-            back();
-            total + term
-        })
-    }
-
-    /// Carries a value from `start` through `next` for each index, in order, and gives the last.
-    #[track_caller]
-    pub fn fold<S: Value, N: Value<Wired = S::Wired>>(
-        self,
-        start: S,
-        next: impl Fn(S::Wired, Num) -> N,
-    ) -> S::Wired {
-        let back = session::mark();
-        let carried = local(self.name.as_deref().unwrap_or("total"), start);
-        self.each(|index| {
-            let value = next(carried.get(), index);
-            back();
-            carried.set(value);
-        });
-        carried.get()
-    }
+    session::with(|session| races::check(&session.draft.design, fork));
 }

@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::{Error, Result, Site};
 use crate::fixed::{Domain, Fixed};
 use crate::ir::{
-    Args, BlockId, Design, Loop, LoopId, Node, Op, Port, PortId, PortKind, Role, Stmt, Store, StoreId,
-    StoreKind, Tree, ValueId,
+    Args, BlockId, Design, ForkId, Loop, LoopId, Node, Op, Port, PortId, PortKind, Role, Stmt, Store,
+    StoreId, StoreKind, Tree, ValueId,
 };
 
 /// The deepest that loops and conditions may nest.
@@ -27,21 +27,31 @@ pub struct Draft {
     pub site: Site,
     /// The fraction bits that the user rounded a value to, which may be more than it has.
     pub rounded_to: FxHashMap<ValueId, i32>,
+    /// How many roundings and saturations have been asked for.
+    pub losses: usize,
     port_names: FxHashSet<String>,
+    reads_a_stream: bool,
+    has_arrays: bool,
     errors: Vec<Error>,
 }
 
 impl Draft {
+    /// The constant 1, which is every design's first value.
+    const ONE: ValueId = ValueId::from_raw_unchecked(0);
+
     pub fn new(name: &str, site: Site) -> Self {
         let design = Design { name: name.into(), ..Design::default() };
-        let (rounded_to, port_names, errors) = Default::default();
+        let (rounded_to, losses, port_names, reads_a_stream, has_arrays, errors) = Default::default();
         let mut draft = Self {
             design,
             open: vec![Tree::ROOT],
             main: LoopId::new(0),
             site,
             rounded_to,
+            losses,
             port_names,
+            reads_a_stream,
+            has_arrays,
             errors,
         };
         let once = draft.design.nodes.push(Node {
@@ -52,17 +62,17 @@ impl Draft {
         });
         let tree = &mut draft.design.tree;
         let body = tree.add_block(Tree::ROOT, Role::Body(draft.main));
-        tree.loops.push(Loop { name: Some(name.into()), site, end: Some(once), step: 1, body });
+        tree.loops.push(Loop { name: Some(name.into()), ..Loop::plain(site, Some(once), body) });
         tree.blocks[Tree::ROOT].stmts.push(Stmt::Loop(draft.main));
         draft.open.push(body);
         draft
     }
 
     pub fn finish(mut self) -> Result<Design> {
-        if self.errors.is_empty() && self.design.ports.iter().all(|port| port.kind.is_input()) {
+        if self.errors.is_empty() && self.design.ports.iter().all(|port| !port.kind.is_output()) {
             let error = Error::new(format!("`{}` gives no result", self.design.name));
             let site = self.design.tree.loops[self.main].site;
-            self.errors.push(error.at(site).help("add a `stream_out` or an `arg_out`"));
+            self.errors.push(error.at(site).help("add a `stream_out`, an `arg_out` or a `dram_out`"));
         }
         Error::all(self.errors)?;
         Ok(self.design)
@@ -108,14 +118,22 @@ impl Draft {
     /// Adds an operation to the current block, or gives its result if that is a constant.
     pub fn op(&mut self, op: Op, args: &[ValueId]) -> Result<ValueId> {
         args.iter().try_for_each(|&arg| self.check_scope(arg))?;
-        if matches!(op, Op::Take(_)) && self.open.get(1) == Some(&self.design.tree.loops[self.main].body) {
-            self.design.tree.loops[self.main].end = None;
+        if matches!(op, Op::Take(..)) && self.open.get(1) == Some(&self.design.tree.loops[self.main].body) {
+            self.reads_a_stream = true;
+            self.choose_repetition();
         }
+        self.losses += usize::from(matches!(op, Op::Round(..) | Op::Saturate(_)));
         match self.folded(&op, args)? {
             Some(value) => Ok(value),
             None if op.is_global() => self.append(Tree::ROOT, op, &[]),
             None => self.append(self.block(), op, args),
         }
+    }
+
+    /// A design repeats if it reads a stream, unless it has arrays, for which a host must wait.
+    fn choose_repetition(&mut self) {
+        let repeats = self.reads_a_stream && !self.has_arrays;
+        self.design.tree.loops[self.main].end = (!repeats).then_some(Self::ONE);
     }
 
     /// `value` as it was `steps` evaluations ago.
@@ -129,7 +147,11 @@ impl Draft {
         } else if node.op.is_global() {
             value = self.append(self.block(), Op::Shift(0), &[value])?;
         }
-        if steps > MAX_WORDS {
+        if self.design.tree.loops_around(self.design.nodes[value].block).any(|repeat| repeat.lanes > 1) {
+            let error = Error::new("a value is delayed inside a loop with several lanes");
+            return Err(error
+                .help("drop `.par(..)`, or keep the earlier values in registers declared outside the loop"));
+        } else if steps > MAX_WORDS {
             return Err(Error::new(format!("a delay of {steps} is past the limit of {MAX_WORDS}")));
         }
         self.append(self.design.nodes[value].block, Op::Delay(steps as u32), &[value])
@@ -165,34 +187,47 @@ impl Draft {
             .help("carry it out in a register, or with `sum` or `fold`"))
     }
 
-    /// Checks that a block may be opened under the control of `value`.
-    fn check_opening(&self, value: ValueId) -> Result<()> {
+    fn check_nesting(&self) -> Result<()> {
         if self.open.len() > MAX_NESTING {
             return Err(Error::new(format!(
                 "loops and conditions are nested past the limit of {MAX_NESTING}"
             )));
         }
-        self.check_scope(value)
+        Ok(())
     }
 
-    /// Adds a loop and opens its body.
-    pub fn open_loop(&mut self, name: Option<String>, end: ValueId, step: u64) -> Result<LoopId> {
-        self.check_opening(end)?;
-        if let Op::Inexact(value) = &self.design.nodes[end].op {
-            return Err(Error::new(format!("a loop's length must be a whole number, not {value}")));
+    /// Adds a loop and opens its body, which the loop need not name yet.
+    pub fn open_loop(&mut self, repeat: Loop) -> Result<LoopId> {
+        self.check_nesting()?;
+        if let Some(end) = repeat.end {
+            self.check_scope(end)?;
+            if let Op::Inexact(value) = &self.design.nodes[end].op {
+                return Err(Error::new(format!("a loop's length must be a whole number, not {value}")));
+            }
         }
         let (parent, tree) = (self.block(), &mut self.design.tree);
         let id = tree.loops.next_idx();
         let body = tree.add_block(parent, Role::Body(id));
-        tree.loops.push(Loop { name, site: self.site, end: Some(end), step, body });
+        // Until its real condition is given, a loop with no end must not look like the endless one.
+        tree.loops.push(Loop { body, until: repeat.end.is_none().then_some(Self::ONE), ..repeat });
         self.place(parent, Stmt::Loop(id));
         self.open.push(body);
         Ok(id)
     }
 
+    /// Makes the present iteration of the innermost loop its last, where `condition` holds.
+    pub fn end_loop_on(&mut self, condition: ValueId) -> Result<()> {
+        self.check_scope(condition)?;
+        if let Role::Body(repeat) = self.design.tree.blocks[self.block()].role {
+            self.design.tree.loops[repeat].until = Some(condition);
+        }
+        Ok(())
+    }
+
     /// Opens one arm of a condition. The second arm joins the first if nothing stands between.
-    pub fn open_arm(&mut self, condition: ValueId, side: usize) -> Result<()> {
-        self.check_opening(condition)?;
+    pub fn open_arm(&mut self, condition: ValueId, side: usize, role: Role) -> Result<()> {
+        self.check_nesting()?;
+        self.check_scope(condition)?;
         let (parent, tree) = (self.block(), &mut self.design.tree);
         let arms = match tree.blocks[parent].stmts.last() {
             Some(&Stmt::When(last, arms))
@@ -201,12 +236,43 @@ impl Draft {
                 arms
             }
             _ => {
-                let arms = [(); 2].map(|()| tree.add_block(parent, Role::Arm));
+                let arms = [role, Role::Arm].map(|role| tree.add_block(parent, role));
                 self.place(parent, Stmt::When(condition, arms));
                 arms
             }
         };
         self.open.push(arms[side]);
+        Ok(())
+    }
+
+    /// Adds a fork with no threads yet.
+    pub fn fork(&mut self) -> Result<ForkId> {
+        self.check_nesting()?;
+        let fork = self.design.tree.forks.push(Vec::new());
+        self.place(self.block(), Stmt::Fork(fork));
+        Ok(fork)
+    }
+
+    pub fn open_thread(&mut self, fork: ForkId) {
+        let (parent, tree) = (self.block(), &mut self.design.tree);
+        let thread = tree.add_block(parent, Role::Thread);
+        tree.forks[fork].push(thread);
+        self.open.push(thread);
+    }
+
+    /// The place of the next statement, and the next value.
+    pub fn bookmark(&self) -> (usize, ValueId) {
+        let stmts = self.design.tree.blocks[self.block()].stmts.len();
+        (stmts - usize::from(self.block() == Tree::ROOT), self.design.nodes.next_idx())
+    }
+
+    /// Clears a memory at a bookmark, since when all its words have been written, unless one was read.
+    pub fn clear_at(&mut self, store: StoreId, (place, first): (usize, ValueId)) -> Result<()> {
+        if self.design.nodes[first..].iter().all(|node| !matches!(node.op, Op::Read(read) if read == store)) {
+            self.access(store, Op::Clear, &[])?;
+            let (block, (after, _)) = (self.block(), self.bookmark());
+            self.design.tree.blocks[block].stmts[place..after].rotate_right(1);
+        }
         Ok(())
     }
 
@@ -236,11 +302,21 @@ impl Draft {
                 error.help("to use a port in several places, keep the handle from `input` or `output`")
             );
         }
-        Ok(self.design.ports.push(Port { name: name.into(), site: self.site, kind, domain }))
+        self.has_arrays |= kind.is_array();
+        self.choose_repetition();
+        Ok(self.design.ports.push(Port {
+            name: name.into(),
+            site: self.site,
+            kind,
+            domain,
+            shape: Vec::new(),
+            lanes: None,
+        }))
     }
 
     pub fn store(&mut self, name: &str, shape: Vec<usize>, kind: StoreKind) -> StoreId {
-        let scope = if matches!(kind, StoreKind::Table(_)) { Tree::ROOT } else { self.scope() };
+        let scope =
+            if matches!(kind, StoreKind::Table(_) | StoreKind::Dram(_)) { Tree::ROOT } else { self.scope() };
         self.design.stores.push(Store { name: name.into(), site: self.site, scope, shape, kind })
     }
 

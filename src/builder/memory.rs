@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::bit::{Value, joined, parts_of};
+use super::bit::{Value, count_parts, joined, parts_of};
 use super::draft::MAX_WORDS;
-use super::num::{Num, Operand};
+use super::num::Num;
 use super::register::part_name;
 use super::session::{self, Handle, Session};
 use crate::error::{Error, Result};
@@ -131,7 +131,7 @@ impl<T: Value<Wired = T>> Sram<T> {
     /// A memory of any [`Value`]: `Sram::<(Num, Bit)>::new("pairs", 64)`.
     #[track_caller]
     pub fn new(name: &str, shape: impl Shape) -> Self {
-        let parts = Self::parts();
+        let parts = count_parts::<T>();
         let first = Handle::make(|session| {
             let (draft, shape) = (&mut session.draft, checked_shape(name, shape.axes(), MAX_WORDS)?);
             let first = draft.design.stores.next_idx();
@@ -146,19 +146,21 @@ impl<T: Value<Wired = T>> Sram<T> {
         Self { first, holds: PhantomData }
     }
 
-    fn parts() -> usize {
-        let mut parts = 0;
-        T::join(&mut || {
-            parts += 1;
-            0.num()
-        });
-        parts
-    }
-
     /// The length of each axis.
     #[track_caller]
     pub fn shape(self) -> Vec<usize> {
         shape_of(self.first)
+    }
+
+    /// Runs `fill`, which writes every word, so that what the memory held before is known not to matter.
+    #[track_caller]
+    pub(crate) fn overwrite(self, fill: &dyn Fn()) {
+        let bookmark = session::edit(|draft| draft.bookmark());
+        fill();
+        let Some(bookmark) = bookmark else { return };
+        for part in 0..count_parts::<T>() {
+            session::with(|session| session.draft.clear_at(session.open(self.first)? + part, bookmark));
+        }
     }
 
     /// Reads a word.
@@ -186,6 +188,13 @@ impl<T: Value<Wired = T>> Sram<T> {
                 session.draft.access(first + place, Op::Write, &args).map(drop)
             })
         });
+    }
+}
+
+impl Sram {
+    /// The accessors of a store that was declared elsewhere.
+    pub(super) fn of_store(first: Handle<StoreId>) -> Self {
+        Self { first, holds: PhantomData }
     }
 }
 

@@ -6,21 +6,39 @@
 
 mod bit;
 mod control;
+mod debug;
 mod draft;
+mod dram;
+mod fifo;
 mod fold;
+mod foreign;
+mod frames;
 mod memory;
 mod num;
 mod operators;
+mod over;
 mod port;
+mod races;
+mod reduce;
 mod register;
 pub(crate) mod session;
 mod types;
 
-pub use bit::{Bit, Value, mux};
-pub use control::{Extent, Over, When, once, over, when};
+pub use bit::{Bit, Part, Value, mux};
+pub use control::{When, once, parallel, repeat_until, repeat_while, state_machine, when};
+pub use debug::{ensure, show};
+pub use dram::{Dram, dram_in, dram_in_out, dram_out};
+pub use fifo::{Fifo, fifo};
+pub use foreign::{BlackBox, black_box};
+pub use frames::{Beat, FramesIn, FramesOut, frames_in, frames_out};
 pub use memory::{Shape, Sram, Subscript, Table, sram, table};
 pub(crate) use memory::{checked_shape, checked_subscripts};
 pub use num::{Num, Operand, constant, sum};
+pub(crate) use over::offset_by;
+pub use over::{Extent, Over, Tile, over};
 pub use port::{Input, Output, arg_in, arg_out, arg_output, input, output, stream_in, stream_out};
+pub(crate) use register::local;
 pub use register::{Reg, reg};
 pub use types::{Span, Type, fixed, integer, signed, unsigned};
+
+pub use crate::ir::Schedule;

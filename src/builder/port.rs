@@ -11,7 +11,7 @@ pub struct Input(Handle<PortId>);
 
 /// A stream or an argument out of the design.
 #[derive(Clone, Copy, Debug)]
-pub struct Output(Handle<PortId>);
+pub struct Output(pub(super) Handle<PortId>);
 
 /// Declares an input stream. A design that reads one runs its block again and again, for as long
 /// as data comes.
@@ -65,7 +65,7 @@ impl Input {
     /// Waits for the next value, and takes it.
     #[track_caller]
     pub fn read(self) -> Num {
-        Num(Handle::make(|session| session.draft.op(Op::Take(session.open(self.0)?), &[])))
+        Num(Handle::make(|session| session.draft.op(Op::Take(session.open(self.0)?, 0), &[])))
     }
 }
 
@@ -85,6 +85,6 @@ impl Output {
     /// Sends a value.
     #[track_caller]
     pub fn write(self, value: impl Operand) {
-        value.num().derive(|session, value| session.draft.op(Op::Put(session.open(self.0)?), &[value]));
+        value.num().derive(|session, value| session.draft.op(Op::Put(session.open(self.0)?, 0), &[value]));
     }
 }

@@ -81,22 +81,23 @@ pub fn with<T>(call: impl FnOnce(&mut Session) -> Result<T>) -> Option<T> {
     })
 }
 
+/// Runs a builder call that cannot fail.
+#[track_caller]
+pub fn edit<T>(call: impl FnOnce(&mut Draft) -> T) -> Option<T> {
+    with(|session| Ok(call(&mut session.draft)))
+}
+
 /// Notes the user's line, for the calls that the library's own closures make next.
 #[track_caller]
 pub fn note_line() {
-    with(|_| Ok(()));
+    edit(|_| ());
 }
 
 /// Notes the user's line, and gives a function that returns to it after their closures have run.
 #[track_caller]
 pub fn mark() -> impl Fn() + Copy {
-    let site = with(|session| Ok(session.draft.site));
-    move || {
-        with(|session| {
-            session.draft.site = site.unwrap_or(session.draft.site);
-            Ok(())
-        });
-    }
+    let site = edit(|draft| draft.site);
+    move || _ = edit(|draft| draft.site = site.unwrap_or(draft.site))
 }
 
 /// Records an error at the user's line.
@@ -111,10 +112,14 @@ fn caller() -> Site {
     Site { file: caller.file(), line: caller.line() }
 }
 
+/// A builder call that is passed as a function is made from within Rust's own library.
 fn is_ours(file: &str) -> bool {
     let here = file!();
     let sources = &here[..here.len() - "builder/session.rs".len()];
-    file.strip_prefix(sources).is_some_and(|rest| rest.starts_with("builder") || rest.starts_with("library"))
+    file.ends_with("ops/function.rs")
+        || file
+            .strip_prefix(sources)
+            .is_some_and(|rest| rest.starts_with("builder") || rest.starts_with("library"))
 }
 
 /// Runs `body` with a new design as the current one.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::accel::Stage;
-use crate::sim::Simulator;
+use crate::sim::{DramTiming, Simulator};
 
 /// Generates FPGA accelerators with inferred formats, and checks them bit for bit
 #[derive(Parser)]
@@ -85,6 +85,12 @@ pub struct Choice {
     /// The clock that pipelining aims for
     #[arg(long, value_name = "MHZ", allow_negative_numbers = true)]
     pub clock: Option<f64>,
+    /// The number of AXI4 masters [default: 1]
+    #[arg(long, value_name = "N")]
+    pub buses: Option<usize>,
+    /// The width of each AXI4 master [default: 512]
+    #[arg(long, value_name = "BITS")]
+    pub bus_bits: Option<u32>,
 }
 
 #[derive(Args)]
@@ -104,6 +110,12 @@ pub struct Data {
     /// The length of each generated stream [default: 1000]
     #[arg(long, value_name = "N")]
     pub samples: Option<u64>,
+    /// Cut an input of frames into frames of these lengths, over and over
+    #[arg(long, value_name = "PORT=N,N,..", value_parser = pair)]
+    pub frames: Vec<(String, String)>,
+    /// The trips that a loop with no count may make while no input is taken [default: 4194304]
+    #[arg(long, value_name = "N")]
+    pub max_trips: Option<u64>,
 }
 
 #[derive(Args)]
@@ -117,6 +129,8 @@ pub struct Bench {
     /// Write a VCD waveform
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub dram: DramTiming,
 }
 
 fn pair(text: &str) -> Result<(String, String), String> {

@@ -11,7 +11,7 @@ pub fn list(recipes: &[Recipe]) -> Answer {
         let [inputs, outputs] = [true, false].map(|is_input| {
             let ports = accel.iter().flat_map(|accel| &accel.design.ports);
             ports
-                .filter(|port| port.kind.is_input() == is_input)
+                .filter(|port| if is_input { port.kind.is_input() } else { port.kind.is_output() })
                 .map(|port| port.name.as_str())
                 .collect::<Vec<_>>()
         });

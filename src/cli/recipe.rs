@@ -4,6 +4,7 @@ use super::args::Choice;
 use super::params::Params;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
+use crate::hardware::Buses;
 
 /// A name, a line about the design, and the function that builds it from its parameters.
 #[derive(Clone, Copy)]
@@ -42,7 +43,11 @@ pub(super) fn build(recipes: &[Recipe], choice: &Choice) -> Result<Accel> {
         let error = Error::new(format!("there is no design `{}`", choice.design));
         return Err(error.help(format!("the designs are: {}", names.join(", "))));
     };
-    let accel = recipe.build(Params::new(choice.settings.iter().cloned()))?;
+    let mut accel = recipe.build(Params::new(choice.settings.iter().cloned()))?;
+    if choice.buses.is_some() || choice.bus_bits.is_some() {
+        let Buses { count, bits } = Buses::default();
+        accel = accel.buses(choice.buses.unwrap_or(count), choice.bus_bits.unwrap_or(bits))?;
+    }
     match choice.clock {
         Some(mhz) => accel.clock(mhz),
         None => Ok(accel),

@@ -11,7 +11,7 @@ use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::fixed::Real;
 use crate::report::table;
-use crate::sim::{Activity, Outcome, Simulation};
+use crate::sim::{Activity, Outcome, Produced, Simulation};
 
 /// How many values of an output that has no file are shown.
 const SHOWN: usize = 8;
@@ -26,12 +26,19 @@ pub fn sim(accel: &Accel, data: &Data) -> Result<Answer> {
 }
 
 pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
-    let simulation = with_data(accel.cosim(), data)?.simulator(bench.simulator).stall(bench.stall);
+    let simulation =
+        with_data(accel.cosim(), data)?.simulator(bench.simulator).stall(bench.stall).dram(bench.dram);
     let outcome = bench.trace.iter().fold(simulation, Simulation::trace).verdict()?;
     let Outcome { values_compared, cycles, hardware_seconds, controllers, mismatch, .. } = &outcome;
     let verdict = if mismatch.is_none() { "matched" } else { "MISMATCH" };
     let mut headline =
         format!("{verdict}: {values_compared} values compared, {} cycles\n", cycles.unwrap_or(0));
+    if outcome.dram_bytes_read + outcome.dram_bytes_written > 0 {
+        headline += &format!(
+            "DRAM: {} bytes read, {} written\n",
+            outcome.dram_bytes_read, outcome.dram_bytes_written
+        );
+    }
     if controllers.len() > 1 || controllers.iter().any(|it| it.ii > 1) {
         let row = |it: &Activity| {
             [
@@ -51,8 +58,8 @@ pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
         "cycles": cycles,
         "seconds": hardware_seconds,
         "model_seconds": outcome.model_seconds,
-        "dram_bytes_read": null,
-        "dram_bytes_written": null,
+        "dram_bytes_read": outcome.dram_bytes_read,
+        "dram_bytes_written": outcome.dram_bytes_written,
         "controllers": controllers,
         "mismatch": mismatch.as_ref().map(Error::to_string),
     });
@@ -69,6 +76,12 @@ fn with_data<'a>(mut simulation: Simulation<'a>, data: &Data) -> Result<Simulati
     }
     simulation = data.inputs.iter().fold(simulation, |it, (port, path)| it.input_file(port, path));
     simulation = data.outputs.iter().fold(simulation, |it, (port, path)| it.output_file(port, path));
+    for (port, text) in &data.frames {
+        let lengths = text.split(',').map(|length| length.trim().parse()).collect::<Result<Vec<usize>, _>>();
+        let faulty = |_| Error::new(format!("--frames {port}: `{text}` is not a list of lengths"));
+        simulation = simulation.frames(port, lengths.map_err(faulty)?);
+    }
+    simulation = data.max_trips.into_iter().fold(simulation, Simulation::max_trips);
     simulation = data.samples.into_iter().fold(simulation, Simulation::samples);
     Ok(simulation.seed(data.seed).keep(SHOWN).progress(progress_bar()))
 }
@@ -100,18 +113,16 @@ fn answer(mut text: String, mut json: Value, outcome: Outcome, data: &Data) -> A
     json["samples"] = json!(outcome.samples);
     json["inputs_rounded"] = counts(&outcome.rounded);
     json["inputs_unread"] = counts(&outcome.unread);
-    json["outputs"] = outcome
-        .outputs
-        .iter()
-        .map(|(name, count, first)| json!({ "name": name, "count": count, "first": first }))
-        .collect();
+    json["outputs"] = json!(outcome.outputs);
     for (port, count) in &outcome.rounded {
         eprintln!("note: {count} of the values of `{port}` lay between two steps, and were rounded");
     }
     for (port, count) in &outcome.unread {
         eprintln!("warning: the design stopped with {count} of the values of `{port}` unread");
     }
-    for (name, count, first) in outcome.outputs.iter().filter(|_| outcome.mismatch.is_none()) {
+    for Produced { name, count, values: first, .. } in
+        outcome.outputs.iter().filter(|_| outcome.mismatch.is_none())
+    {
         let values = first.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         text += &match data.outputs.iter().find(|(port, _)| port == name) {
             Some((_, path)) => format!("{name}: wrote {count} values to {path}\n"),

@@ -1,11 +1,14 @@
 //! One description of a design's pins, for the Verilog, the JSON and the test bench.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::names::{Names, identifier, module_name};
 use crate::fixed::{Fixed, Format};
-use crate::hardware::{Netlist, Signal};
-use crate::ir::{Design, PortKind};
+use crate::hardware::{Buses, Netlist, Signal};
+use crate::ir::{Design, Op, PortId, PortKind};
+use crate::lower::Word;
 use crate::precision::Plan;
 
 /// How to connect a generated module.
@@ -19,7 +22,11 @@ pub struct Interface {
     pub free_running: bool,
     /// The cycles from an input to its output, where the design is one pipeline.
     pub latency: Option<u32>,
-    /// The arguments and streams.
+    /// The number of AXI4 masters.
+    pub buses: usize,
+    /// The width of their data.
+    pub bus_bits: u32,
+    /// The arguments, streams and arrays.
     pub ports: Vec<PortInfo>,
     /// Every pin but the clock, `clk`.
     pub pins: Vec<PinInfo>,
@@ -30,7 +37,7 @@ pub struct Interface {
     pub(super) names: Names,
 }
 
-/// An argument or a stream.
+/// An argument, a stream or an array.
 #[derive(Clone, Debug, Serialize)]
 pub struct PortInfo {
     /// Its name in the design.
@@ -43,6 +50,15 @@ pub struct PortInfo {
     pub min: Fixed,
     /// The greatest value.
     pub max: Fixed,
+    /// For a stream of frames, the values in one beat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lanes: Option<usize>,
+    /// An array's size.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shape: Vec<usize>,
+    /// The bytes that a word of an array takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub word_bytes: Option<u32>,
 }
 
 /// A pin of the module.
@@ -55,8 +71,8 @@ pub struct PinInfo {
     /// Its width.
     pub bits: u32,
     /// What it is for, such as `reset`, `data` or `valid`.
-    pub role: &'static str,
-    /// The argument or the stream that it belongs to.
+    pub role: String,
+    /// The port that it belongs to.
     pub port: Option<String>,
     #[serde(skip)]
     pub(crate) signal: Signal,
@@ -69,30 +85,32 @@ impl Interface {
     }
 
     /// The pins are in the netlist's order.
-    pub(crate) fn new(design: &Design, plan: &Plan, netlist: &Netlist) -> Self {
+    pub(crate) fn new(design: &Design, plan: &Plan, netlist: &Netlist, buses: Buses) -> Self {
         let mut names = Names::default();
         let module = module_name(&design.name);
         // The fixed pins come first, so that no name of the user's displaces one.
         for fixed in ["clk", "rst", "start", "idle", "done", "fault", &module] {
             names.fresh(fixed);
         }
+        let modules = design
+            .nodes
+            .iter()
+            .filter_map(|node| if let Op::Call(foreign) = &node.op { Some(&foreign.module) } else { None });
+        modules.collect::<BTreeSet<_>>().into_iter().for_each(|module| _ = names.fresh(module));
         let pins = netlist.pins.iter().map(|pin| {
-            let (role, port) = match pin.signal {
-                Signal::Reset => ("reset", None),
-                Signal::Start => ("start", None),
-                Signal::Idle => ("idle", None),
-                Signal::Done => ("done", None),
-                Signal::Fault => ("fault", None),
-                Signal::Data(port) => ("data", Some(&design.ports[port])),
-                Signal::Valid(port) => ("valid", Some(&design.ports[port])),
-                Signal::Ready(port) => ("ready", Some(&design.ports[port])),
-            };
-            let name = match port {
-                Some(port) if port.kind.is_stream() => {
+            let (role, port) = role_of(pin.signal);
+            let port = port.map(|port| &design.ports[port]);
+            let name = match (pin.signal, port) {
+                (Signal::Bus(0, _), _) if buses.count == 1 => names.fresh(&format!("m_axi_{role}")),
+                (Signal::Bus(bus, _), _) => names.fresh(&format!("m_axi{bus}_{role}")),
+                (_, Some(port)) if port.kind.is_stream() => {
                     names.fresh(&format!("{:.48}_t{role}", identifier(&port.name)))
                 }
-                Some(port) => names.fresh(&port.name),
-                None => role.replace("reset", "rst"),
+                (_, Some(port)) if port.kind.is_array() => {
+                    names.fresh(&format!("{:.48}_{role}", identifier(&port.name)))
+                }
+                (_, Some(port)) => names.fresh(&port.name),
+                (_, None) => role.replace("reset", "rst"),
             };
             let direction = if pin.is_input { "input" } else { "output" };
             PinInfo {
@@ -111,6 +129,9 @@ impl Interface {
             format: range.format(),
             min: range.min().clone(),
             max: range.max().clone(),
+            lanes: port.lanes,
+            shape: port.shape.clone(),
+            word_bytes: port.kind.is_array().then(|| Word::of_range(range).in_array().bits / 8),
         });
         let (name, free_running, latency) = (design.name.clone(), design.tree.is_endless(), netlist.latency);
         Self {
@@ -118,10 +139,30 @@ impl Interface {
             module,
             free_running,
             latency,
+            buses: if design.ports.iter().any(|port| port.kind.is_array()) { buses.count } else { 0 },
+            bus_bits: buses.bits,
             ports: ports.collect(),
             pins,
             activity: names.fresh("activity_unused"),
             names,
         }
     }
+}
+
+fn role_of(signal: Signal) -> (String, Option<PortId>) {
+    let (role, port) = match signal {
+        Signal::Reset => ("reset", None),
+        Signal::Start => ("start", None),
+        Signal::Idle => ("idle", None),
+        Signal::Done => ("done", None),
+        Signal::Fault => ("fault", None),
+        Signal::Data(port) => ("data", Some(port)),
+        Signal::Valid(port) => ("valid", Some(port)),
+        Signal::Ready(port) => ("ready", Some(port)),
+        Signal::Keep(port) => ("keep", Some(port)),
+        Signal::Last(port) => ("last", Some(port)),
+        Signal::Address(port) => ("address", Some(port)),
+        Signal::Bus(_, pin) => return (format!("{pin:?}").to_lowercase(), None),
+    };
+    (role.into(), port)
 }

@@ -1,6 +1,6 @@
 //! Prints a netlist as one Verilog-2005 module.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use index_vec::IndexVec;
@@ -74,7 +74,7 @@ struct Printer<'a> {
     text: String,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     fn module(&mut self) -> fmt::Result {
         self.header()?;
         self.memories()?;
@@ -84,8 +84,41 @@ impl Printer<'_> {
         self.connections(&nets)?;
         self.registers(&nets)?;
         self.memory_ports(&nets)?;
+        let sources = self.instances(&nets)?;
         self.unused()?;
-        writeln!(self.text, "endmodule\n`default_nettype wire")
+        writeln!(self.text, "endmodule\n`default_nettype wire")?;
+        for source in sources {
+            writeln!(
+                self.text,
+                "\n// A black box, as it was given.\n// verilator lint_off DECLFILENAME\n{}",
+                source.trim()
+            )?;
+            writeln!(self.text, "// verilator lint_on DECLFILENAME")?;
+        }
+        Ok(())
+    }
+
+    /// Gives the Verilog that defines them.
+    fn instances(&mut self, nets: &[Id]) -> Result<BTreeSet<&'a str>, fmt::Error> {
+        let (graph, mut sources) = (&self.netlist.graph, BTreeSet::new());
+        for &id in nets {
+            let Some(Part::Instance(foreign)) = graph[id].effect() else { continue };
+            let mut pins = Vec::new();
+            if foreign.latency > 0 {
+                pins.push(format!(".clk(clk), .ce({})", self.expressions.whole(graph[id].args[0], 1)));
+            }
+            for ((name, domain), &arg) in foreign.inputs.iter().zip(&graph[id].args[1..]) {
+                pins.push(format!(
+                    ".{name}({})",
+                    self.expressions.sized(arg, Word::of_range(domain.range()).bits)
+                ));
+            }
+            pins.push(format!(".{}({})", foreign.output.0, self.expressions.name(id)));
+            let instance = self.names.fresh(&format!("{}_instance", foreign.module));
+            writeln!(self.text, "\n  {} {instance} ({});", foreign.module, pins.join(", "))?;
+            sources.insert(&foreign.verilog[..]);
+        }
+        Ok(sources)
     }
 
     fn header(&mut self) -> fmt::Result {
@@ -113,7 +146,7 @@ impl Printer<'_> {
                 Signal::Start => writeln!(text, " // begins a run, when idle")?,
                 Signal::Done => writeln!(text, " // high for one cycle at the end of a run")?,
                 Signal::Fault => writeln!(text, " // stays high once a value has left its checked range")?,
-                Signal::Data(port) => {
+                Signal::Data(port) | Signal::Address(port) => {
                     let port = &ports[port.index()];
                     writeln!(
                         text,
@@ -156,7 +189,7 @@ impl Printer<'_> {
                 Kind::Effect(Part::Read(ram)) if cell.args.len() == 1 => {
                     ("wire", Some(self.word(*ram, cell.args[0])))
                 }
-                Kind::Effect(Part::Wire) => ("wire", None),
+                Kind::Effect(Part::Wire | Part::Instance(_)) => ("wire", None),
                 Kind::Effect(Part::Register(_) | Part::Read(_)) => ("reg", None),
             };
             let site = cell.origin.map(|origin| self.design.nodes[origin].site);

@@ -129,15 +129,24 @@ impl Domain {
         self.range.format()
     }
 
-    /// The step that `value` takes, unless it lies outside the bounds.
+    /// The value that stands in a lane that holds none.
+    pub(crate) fn nearest_zero(&self) -> Fixed {
+        (&Fixed::ZERO).clamp(self.range.min(), self.range.max()).clone()
+    }
+
+    /// The step that `value` takes and whether it is that step; or `value`, if it lies outside the bounds.
     #[inline]
-    pub fn admit(&self, value: &Real) -> Option<Fixed> {
+    pub fn admit(&self, value: Real) -> Result<(Fixed, bool), Real> {
+        let value = match value.into_exact() {
+            Ok(step) if self.range.contains(&step) => return Ok((step, true)),
+            other => other.map_or_else(|value| value, Real::from),
+        };
         let step = value.round(self.range.frac(), self.rounding);
         // Only a value that rounds onto an end, or past one, can lie outside the bounds.
-        if *self.range.min() < step && step < *self.range.max() {
-            return Some(step);
+        if (*self.range.min() < step && step < *self.range.max()) || self.bounds.contains(&value) {
+            return Ok(((&step).clamp(self.range.min(), self.range.max()).clone(), false));
         }
-        self.bounds.contains(value).then(|| (&step).clamp(self.range.min(), self.range.max()).clone())
+        Err(value)
     }
 }
 

@@ -32,6 +32,11 @@ impl Real {
         }
     }
 
+    #[inline]
+    pub(crate) fn into_exact(self) -> Result<Fixed, Self> {
+        if let Repr::Binary(value) = self.0 { Ok(value) } else { Err(self) }
+    }
+
     /// This at `frac` fraction bits.
     pub fn round(&self, frac: i32, mode: Rounding) -> Fixed {
         let ratio = match &self.0 {

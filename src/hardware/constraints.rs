@@ -67,9 +67,10 @@ impl Constraints {
                 _ => batches.push(Batch { cells: vec![id], writes }),
             }
         }
-        batches.iter().for_each(|(&resource, batches)| all.order_accesses(resource, batches));
+        batches.iter().for_each(|(&resource, batches)| all.order_accesses(kernel, resource, batches));
         all.order_tokens(kernel, &batches);
         all.order_exchanges(kernel);
+        all.keep_calls_whole(kernel);
         if program.tree.is_endless() {
             all.await_input(kernel, program);
         }
@@ -91,7 +92,7 @@ impl Constraints {
     }
 
     /// Keeps the accesses to one resource in order, within a step and from one step to the next.
-    fn order_accesses(&mut self, resource: Resource, batches: &[Batch]) {
+    fn order_accesses(&mut self, kernel: &Kernel, resource: Resource, batches: &[Batch]) {
         // A memory forwards a word to a read in the same cycle; a register shows it in the next.
         let visible = u32::from(!matches!(resource, Resource::Memory(_)));
         let gap =
@@ -106,7 +107,15 @@ impl Constraints {
         }
         let (first, last) = (&batches[0], &batches[batches.len() - 1]);
         self.order(&last_write.cells, &first_write.cells, 1, 1);
-        if !first.writes {
+        let cells = |writes: bool| {
+            batches.iter().filter(move |batch| batch.writes == writes).flat_map(|batch| &batch.cells)
+        };
+        let pairs = cells(true).flat_map(|&write| cells(false).map(move |&read| (write, read)));
+        if pairs.clone().next().is_some_and(|(write, read)| kernel.is_analysed(write, read)) {
+            for (write, read) in pairs.filter(|(write, read)| read < write) {
+                self.order(&[write], &[read], 0, kernel.overlap(write, read).distance);
+            }
+        } else if !first.writes {
             self.order(&last_write.cells, &first.cells, visible, 1);
         }
         if !last.writes {
@@ -120,6 +129,12 @@ impl Constraints {
             let accesses = resources.iter().filter_map(|resource| batches.get(resource)).flatten();
             let (earlier, later): (Vec<Id>, Vec<Id>) =
                 accesses.flat_map(|batch| &batch.cells).partition(|&&it| it < id);
+            // A turn ends only when all of its work has.
+            let earlier = if resources.contains(&Resource::Turn) {
+                kernel.actions().map(|(id, _)| id).filter(|&it| it < id).collect()
+            } else {
+                earlier
+            };
             match action {
                 Action::Pop(..) => self.order(&[id], &later, 0, 0),
                 _ => self.order(&earlier, &[id], 0, 0),
@@ -131,7 +146,7 @@ impl Constraints {
     /// that may be the answer, or may never come.
     fn order_exchanges(&mut self, kernel: &Kernel) {
         let exchanges = kernel.actions().filter_map(|(id, action)| match action {
-            Action::Pop(..) => Some((id, true)),
+            Action::Pop(..) | Action::Peek(_) => Some((id, true)),
             Action::Push(..) | Action::Fault => Some((id, false)),
             _ => None,
         });
@@ -141,6 +156,21 @@ impl Constraints {
             let [earlier, later] =
                 [pair[0], pair[1]].map(|run| run.iter().map(|(id, _)| *id).collect::<Vec<_>>());
             self.order(&earlier, &later, u32::from(pair[1][0].1), 0);
+        }
+    }
+
+    /// A black box has one enable, so no stage within it may stall on its own.
+    fn keep_calls_whole(&mut self, kernel: &Kernel) {
+        let waits: Vec<Id> =
+            kernel.actions().filter(|(_, action)| action.may_wait()).map(|(id, _)| id).collect();
+        for (id, action) in kernel.actions() {
+            if let Action::Call(foreign) = action
+                && foreign.latency > 1
+            {
+                let (earlier, later) = waits.split_at(waits.partition_point(|&wait| wait < id));
+                self.order(earlier, &[id], 0, 0);
+                self.order(&[id], later, foreign.latency, 0);
+            }
         }
     }
 

@@ -70,12 +70,8 @@ impl Line {
     fn ring(&self, nest: &mut Nest, stmts: &mut Vec<Stmt>) -> Id {
         let (guard, input, ty) = self.parts(nest);
         let last = self.steps as usize - 1;
-        let memory = nest.program.memories.push(Memory {
-            name: self.name.clone(),
-            ty,
-            shape: vec![last + 1],
-            contents: None,
-        });
+        let memory = nest.program.memories.push(Memory::on_chip(self.name.clone(), ty, vec![last + 1]));
+        nest.rings.insert(memory, self.steps);
         let (pointer, filled) =
             (self.register(nest, "_at", Word::up_to(last)), self.register(nest, "_filled", Word::BIT));
         nest.extend(stmts, |graph| {

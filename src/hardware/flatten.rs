@@ -4,23 +4,32 @@
 //! in the step that begins that loop, and the code after it in the step that ends it. A loop of no
 //! trips takes one step, in which its body is masked.
 
+use std::collections::BTreeMap;
+
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 
 use super::guards::Nest;
 use super::kernel::{Action, Kernel};
+use super::memory::{Banking, Place, WindowId};
 use super::tasks::{Partition, Resource, Step, Task};
 use super::variables::Variables;
 use crate::ir::{Args, Design, LoopId};
-use crate::lower::{Affine, Arith, Effect, Graph, Id, Kind, MemoryId, Register, RegisterId, Word};
+use crate::lower::{Affine, Arith, Effect, Graph, Id, Kind, Register, RegisterId, Word};
 
-pub fn flatten(nest: &mut Nest, partition: &Partition, task: &Task, design: &Design) -> Kernel {
+pub fn flatten(
+    nest: &mut Nest,
+    partition: &Partition,
+    banking: &Banking,
+    task: &Task,
+    design: &Design,
+) -> Kernel {
     let loops = &nest.program.tree.loops;
     let label = |repeat: &LoopId| {
         loops[*repeat].name.clone().unwrap_or_else(|| format!("loop{}", loops[*repeat].site.line))
     };
     let name = task.path.last().map_or(design.name.clone(), label);
-    let (graph, variables, values, levels) = Default::default();
+    let (graph, variables, values, levels, words, writes) = Default::default();
     let mut flat = Flattener {
         nest,
         name,
@@ -29,6 +38,9 @@ pub fn flatten(nest: &mut Nest, partition: &Partition, task: &Task, design: &Des
         variables,
         values,
         levels,
+        banking,
+        words,
+        writes,
         guard: Id::TRUE,
         prologue: None,
     };
@@ -53,10 +65,16 @@ struct Level {
     last: Id,
     /// Whether this step is the iteration's last. It is known once the inner loop has been left.
     ends: Id,
+    /// For each number of buffers, the one that this iteration uses.
+    buffers: BTreeMap<usize, State>,
 }
 
 struct Flattener<'a> {
     nest: &'a mut Nest,
+    banking: &'a Banking,
+    /// What each window has read for its members, and each guard and value that one has yet to write.
+    words: FxHashMap<WindowId, Vec<Id>>,
+    writes: FxHashMap<WindowId, Vec<(Id, Id)>>,
     name: String,
     depth: usize,
     graph: Graph<Action>,
@@ -70,10 +88,10 @@ struct Flattener<'a> {
     prologue: Option<usize>,
 }
 
-impl Flattener<'_> {
+impl<'a> Flattener<'a> {
     fn run(&mut self, task: &Task) {
         let loops = &self.nest.program.tree.loops;
-        let is_endless = task.path.iter().any(|&repeat| loops[repeat].end.is_none());
+        let is_endless = task.path.iter().any(|&repeat| loops[repeat].is_endless());
         let alive = (!is_endless).then(|| self.state("alive", Word::BIT, 1));
         self.open(None, alive.map_or(Id::TRUE, |alive| alive.1), None, Id::TRUE);
         for (_, step) in &task.steps {
@@ -137,7 +155,15 @@ impl Flattener<'_> {
         self.prologue = (level < self.depth).then_some(level);
         let begins = self.prologue.map(|_| self.state(&format!("begins{level}"), Word::BIT, 1));
         self.guard = self.graph.and(active, begins.map_or(Id::TRUE, |begins| begins.1));
-        self.levels.push(Level { repeat, active, begins, index, last, ends: Id::TRUE });
+        self.levels.push(Level {
+            repeat,
+            active,
+            begins,
+            index,
+            last,
+            ends: Id::TRUE,
+            buffers: BTreeMap::new(),
+        });
     }
 
     /// Leaves a block, and gives whether its loop is done after this step.
@@ -163,6 +189,11 @@ impl Flattener<'_> {
         let bound = self.graph[end].constant().cloned();
         let highest = (bound.clone().unwrap_or(self.graph[end].ty.max()) - 1u8).max(IBig::ZERO) / repeat.step
             * repeat.step;
+        let has_trips = self.graph.less(Id::FALSE, end);
+        let active = self.graph.and(active, has_trips);
+        if highest.is_zero() {
+            return self.open(Some(id), active, None, Id::TRUE);
+        }
         let index = self.state(&format!("index{}", self.levels.len()), Word::of_value(&highest), 0);
         let graph = &mut self.graph;
         let last = if bound.is_some() {
@@ -173,16 +204,29 @@ impl Flattener<'_> {
             let goes_on = graph.less(next, end);
             graph.not(goes_on)
         };
-        let has_trips = graph.less(Id::FALSE, end);
-        let active = graph.and(active, has_trips);
         self.open(Some(id), active, Some(index), last);
     }
 
     fn leave(&mut self) {
+        let repeat = self.levels[self.levels.len() - 1].repeat.expect("the root is not left");
+        if let Some(until) = self.nest.program.tree.loops[repeat].until.map(|until| self.value(until)) {
+            self.levels
+                .last_mut()
+                .into_iter()
+                .for_each(|level| level.last = self.graph.or(level.last, until));
+        }
         self.graph.origin = None;
         let (level, done) = self.close();
-        let (graph, repeat) = (&mut self.graph, level.repeat.expect("the root is not left"));
-        graph.effect(Action::Count(repeat), &[self.guard], Word::BIT);
+        let graph = &mut self.graph;
+        if !self.nest.threads.contains_key(&repeat) {
+            graph.effect(Action::Count(repeat), &[self.guard], Word::BIT);
+        }
+        for (&count, &State(register, buffer)) in &level.buffers {
+            let (wraps, onward) =
+                (graph.is(buffer, count - 1), graph.arith(Arith::Add, &[buffer, Id::TRUE], graph[buffer].ty));
+            let next = graph.mux(wraps, Id::FALSE, onward);
+            self.variables.set(graph, register, self.guard, next);
+        }
         if let Some(State(register, index)) = level.index {
             let step = graph.constant(self.nest.program.tree.loops[repeat].step);
             let onward = graph.arith(Arith::Add, &[index, step], graph[index].ty);
@@ -240,9 +284,10 @@ impl Flattener<'_> {
                 Kind::Effect(Effect::Arg(port)) => self.graph.effect(Action::Arg(port), &[Id::TRUE], cell.ty),
                 Kind::Effect(Effect::Index(repeat)) => {
                     let level = self.levels.iter().find(|level| level.repeat == Some(repeat));
-                    let index =
-                        level.and_then(|level| level.index).expect("an index is used within its loop");
-                    self.graph.resize(index.1, cell.ty)
+                    self.graph.resize(
+                        level.and_then(|level| level.index).map_or(Id::FALSE, |index| index.1),
+                        cell.ty,
+                    )
                 }
                 Kind::Effect(ref other) => unreachable!("{other:?} belongs to a task"),
             };
@@ -261,13 +306,13 @@ impl Flattener<'_> {
             Kind::Arith(op) => self.graph.arith(op, &args, cell.ty),
             Kind::Effect(effect) => {
                 args[0] = self.graph.and(self.guard, args[0]);
-                self.effect(effect, &args, cell.ty)
+                self.effect(id, effect, &args, cell.ty)
             }
         };
         self.values.insert(id, (local, self.prologue));
     }
 
-    fn effect(&mut self, effect: Effect, args: &[Id], ty: Word) -> Id {
+    fn effect(&mut self, id: Id, effect: Effect, args: &[Id], ty: Word) -> Id {
         let (graph, guard) = (&mut self.graph, args[0]);
         match effect {
             Effect::Get(register) => self.variables.get(graph, register, ty, guard),
@@ -275,13 +320,24 @@ impl Flattener<'_> {
                 self.variables.set(graph, register, guard, args[1]);
                 Id::FALSE
             }
-            Effect::Load(memory, subscripts) => {
-                let address = self.address(memory, &subscripts, args);
-                self.graph.effect(Action::Read(memory), &[Id::TRUE, address], ty)
+            Effect::Load(..) => {
+                let (window, member) = self.banking.members[&id];
+                if member == 0 {
+                    let words = self.place(window).read(&mut self.graph, ty);
+                    self.words.insert(window, words);
+                }
+                self.words[&window][member]
             }
-            Effect::Store(memory, subscripts) => {
-                let address = self.address(memory, &subscripts, args);
-                self.graph.effect(Action::Write(memory), &[guard, address, args[args.len() - 1]], ty)
+            Effect::Store(..) => {
+                let window = self.banking.members[&id].0;
+                self.writes.entry(window).or_default().push((guard, args[args.len() - 1]));
+                if self.banking.windows[window].anchor() == id {
+                    self.place(window).write(&mut self.graph, &self.writes[&window]);
+                }
+                Id::FALSE
+            }
+            Effect::Call(foreign) => {
+                graph.effect(Action::Call(foreign), &[&[Id::TRUE], &args[1..]].concat(), ty)
             }
             Effect::Pop(channel) => graph.effect(Action::Pop(channel, Vec::new()), args, ty),
             Effect::Push(channel) => graph.effect(Action::Push(channel, Vec::new()), args, ty),
@@ -290,13 +346,19 @@ impl Flattener<'_> {
         }
     }
 
-    fn address(&mut self, memory: MemoryId, subscripts: &[Affine], args: &[Id]) -> Id {
-        let shape = &self.nest.program.memories[memory].shape;
-        let ty = Word::up_to(shape.iter().product::<usize>() - 1);
-        shape.iter().zip(subscripts).fold(Id::FALSE, |outer, (&length, subscript)| {
-            let row = Affine::variable(outer, length as i64).build(&mut self.graph, ty.bits);
-            let index = subscript.renamed(|place| args[place.index()]).build(&mut self.graph, ty.bits);
-            self.graph.arith(Arith::Add, &[row, index], ty)
-        })
+    fn place(&mut self, id: WindowId) -> Place<'a> {
+        let window = &self.banking.windows[id];
+        let layout = &self.banking.layouts[&window.memory];
+        let base: Vec<Affine> =
+            window.base.iter().map(|subscript| subscript.renamed(|variable| self.value(variable))).collect();
+        let buffer = layout.buffers.and_then(|buffers| {
+            let level = self.levels.iter().position(|level| level.repeat == Some(buffers.repeat))?;
+            if !self.levels[level].buffers.contains_key(&buffers.count) {
+                let state = self.state(&format!("buffer{level}"), Word::up_to(buffers.count - 1), 0);
+                self.levels[level].buffers.insert(buffers.count, state);
+            }
+            Some(self.levels[level].buffers[&buffers.count].1)
+        });
+        Place::new(&mut self.graph, &self.nest.program, layout, (id, window), &base, buffer)
     }
 }

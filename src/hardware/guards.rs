@@ -1,20 +1,33 @@
 //! Turns conditions into guards, which leaves a program of loops and guarded operations.
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
-use crate::ir::{BlockId, LoopId, Stmt, Tree};
-use crate::lower::{Arith, Effect, Graph, Id, Program};
+use super::tasks::Resource;
+use crate::error::Site;
+use crate::ir::{BlockId, ForkId, Loop, LoopId, Role, Stmt, Tree};
+use crate::lower::{Arith, Effect, Graph, Id, MemoryId, Program};
 
-/// A program with no `When` in it.
+/// A program with no `When` in it, and with a loop of one trip for each thread of a fork.
 pub struct Nest {
     pub program: Program,
     /// A loop makes no trips where its guard is 0.
     pub loop_guards: IndexVec<LoopId, Id>,
+    pub threads: FxHashMap<LoopId, ForkId>,
+    /// The loop in each iteration of which a memory starts afresh.
+    pub lifetimes: FxHashMap<MemoryId, LoopId>,
+    /// The memories that are delay lines, with their lengths.
+    pub rings: FxHashMap<MemoryId, u32>,
+    /// The hazards in DRAM that an exchange takes part in, and whether it does so as a write.
+    pub hazards: FxHashMap<Id, (Vec<Resource>, bool)>,
 }
 
 impl Nest {
     pub fn of(program: Program) -> Self {
-        let mut nest = Self { loop_guards: vec![Id::TRUE; program.tree.loops.len()].into(), program };
+        let (loop_guards, lifetimes) =
+            (vec![Id::TRUE; program.tree.loops.len()].into(), super::memory::lifetimes(&program));
+        let (threads, rings, hazards) = Default::default();
+        let mut nest = Self { program, loop_guards, threads, lifetimes, rings, hazards };
         nest.program.graph.forget_from(Id::FALSE);
         nest.rewrite_block(Tree::ROOT);
         nest
@@ -45,15 +58,30 @@ impl Nest {
                         self.inline(otherwise, into, fails, stmts);
                     }
                 }
-                Stmt::Loop(repeat) => {
-                    let body = self.program.tree.loops[repeat].body;
-                    self.program.tree.blocks[body].parent = into;
-                    self.loop_guards[repeat] = guard;
-                    self.rewrite_block(body);
-                    stmts.push(stmt);
+                Stmt::Loop(repeat) => stmts.push(self.guarded(repeat, into, guard)),
+                Stmt::Fork(fork) => {
+                    for body in std::mem::take(&mut self.program.tree.forks[fork]) {
+                        let (tree, nowhere) = (&mut self.program.tree, Site { file: "", line: 0 });
+                        let repeat = tree.loops.push(Loop {
+                            name: Some("arm".into()),
+                            ..Loop::plain(nowhere, Some(Id::TRUE), body)
+                        });
+                        tree.blocks[body].role = Role::Body(repeat);
+                        self.loop_guards.push(guard);
+                        self.threads.insert(repeat, fork);
+                        stmts.push(self.guarded(repeat, into, guard));
+                    }
                 }
             }
         }
+    }
+
+    fn guarded(&mut self, repeat: LoopId, into: BlockId, guard: Id) -> Stmt {
+        let body = self.program.tree.loops[repeat].body;
+        self.program.tree.blocks[body].parent = into;
+        self.loop_guards[repeat] = guard;
+        self.rewrite_block(body);
+        Stmt::Loop(repeat)
     }
 
     /// Builds new cells, and appends their statements to `stmts`.
@@ -68,7 +96,8 @@ impl Nest {
 
     /// The values that decide how often a loop runs.
     pub fn controls(&self, repeat: LoopId) -> impl Iterator<Item = Id> + use<> {
-        self.program.tree.loops[repeat].end.into_iter().chain([self.loop_guards[repeat]])
+        let Loop { end, until, .. } = self.program.tree.loops[repeat];
+        [end, until, Some(self.loop_guards[repeat])].into_iter().flatten()
     }
 }
 

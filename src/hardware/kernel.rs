@@ -1,9 +1,12 @@
 //! A kernel: one straight line of guarded operations, run again and again as a pipeline.
 
-use std::fmt;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::memory::{Overlap, WindowId};
 use super::tasks::Resource;
-use crate::ir::{LoopId, PortId};
+use crate::ir::{Foreign, LoopId, PortId};
 use crate::lower::{ChannelId, Graph, Id, MemoryId, RegisterId};
 
 /// An operation that is not arithmetic. Its first operand is a guard.
@@ -13,13 +16,16 @@ pub enum Action {
     Get(RegisterId),
     Set(RegisterId),
     /// The second operand is the address.
-    Read(MemoryId),
+    Read(MemoryId, WindowId),
     /// The second operand is the address, and the third the value.
-    Write(MemoryId),
+    Write(MemoryId, WindowId),
     /// Later accesses to the resources wait for this.
     Pop(ChannelId, Vec<Resource>),
     /// This waits for earlier accesses to the resources.
     Push(ChannelId, Vec<Resource>),
+    /// Waits for a word, and leaves it there.
+    Peek(ChannelId),
+    Call(Arc<Foreign>),
     Fault,
     /// An iteration of the loop ends. Only reports look at this.
     Count(LoopId),
@@ -28,13 +34,19 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether the action can hold its stage up.
+    pub fn may_wait(&self) -> bool {
+        matches!(self, Self::Pop(..) | Self::Push(..) | Self::Peek(_))
+    }
+
     /// What the action uses, and whether it changes it.
     pub fn access(&self) -> Option<(Resource, bool)> {
         Some(match *self {
             Self::Get(register) => (Resource::Register(register), false),
             Self::Set(register) => (Resource::Register(register), true),
-            Self::Read(memory) => (Resource::Memory(memory), false),
-            Self::Write(memory) => (Resource::Memory(memory), true),
+            Self::Read(memory, _) => (Resource::Memory(memory), false),
+            Self::Write(memory, _) => (Resource::Memory(memory), true),
+            Self::Peek(channel) => (Resource::Front(channel), false),
             Self::Pop(channel, _) => (Resource::Front(channel), true),
             Self::Push(channel, _) => (Resource::Back(channel), true),
             _ => return None,
@@ -49,6 +61,8 @@ pub struct Kernel {
     pub graph: Graph<Action>,
     /// The cells that matter, in program order.
     pub cells: Vec<Id>,
+    /// For a window of writes and one of reads, where more is known than `Overlap::ANY_TIME`.
+    pub overlaps: FxHashMap<(WindowId, WindowId), Overlap>,
 }
 
 impl Kernel {
@@ -60,11 +74,11 @@ impl Kernel {
         is_private: impl Fn(RegisterId) -> bool,
     ) -> Self {
         let mut roots = Vec::new();
-        let mut writes: rustc_hash::FxHashMap<RegisterId, Vec<Id>> = Default::default();
+        let mut writes: FxHashMap<RegisterId, Vec<Id>> = FxHashMap::default();
         for (id, cell) in graph.cells.iter_enumerated() {
             match cell.effect() {
-                None | Some(Action::Arg(_) | Action::Get(_) | Action::Read(_)) => {}
-                Some(Action::Set(_) | Action::Write(_) | Action::Fault) if cell.args[0] == Id::FALSE => {}
+                None | Some(Action::Arg(_) | Action::Get(_) | Action::Read(..) | Action::Call(_)) => {}
+                Some(Action::Set(_) | Action::Write(..) | Action::Fault) if cell.args[0] == Id::FALSE => {}
                 Some(&Action::Set(register)) if is_private(register) => {
                     writes.entry(register).or_default().push(id)
                 }
@@ -76,18 +90,36 @@ impl Kernel {
                 more.extend(writes.remove(register).unwrap_or_default());
             }
         });
-        Self { name, path, cells: graph.cells.indices().filter(|&id| live[id]).collect(), graph }
+        Self {
+            name,
+            path,
+            cells: graph.cells.indices().filter(|&id| live[id]).collect(),
+            graph,
+            overlaps: FxHashMap::default(),
+        }
+    }
+
+    fn known_overlap(&self, write: Id, read: Id) -> Option<Overlap> {
+        let (&Action::Write(_, write), &Action::Read(_, read)) =
+            (self.graph[write].effect()?, self.graph[read].effect()?)
+        else {
+            return None;
+        };
+        self.overlaps.get(&(write, read)).copied()
+    }
+
+    /// Whether the accesses to the bank of this write and this read have been analysed.
+    pub fn is_analysed(&self, write: Id, read: Id) -> bool {
+        self.known_overlap(write, read).is_some()
+    }
+
+    /// When a write and a read of one bank can touch the same word.
+    pub fn overlap(&self, write: Id, read: Id) -> Overlap {
+        self.known_overlap(write, read).unwrap_or(Overlap::ANY_TIME)
     }
 
     /// Each action, in program order.
     pub fn actions(&self) -> impl Iterator<Item = (Id, &Action)> {
         self.cells.iter().filter_map(|&id| Some((id, self.graph[id].effect()?)))
-    }
-}
-
-impl fmt::Display for Kernel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "kernel {:?}", self.name)?;
-        self.cells.iter().try_for_each(|&id| self.graph.print(f, id).and_then(|()| writeln!(f)))
     }
 }

@@ -6,35 +6,63 @@
 
 mod assemble;
 mod constraints;
+mod defer;
 mod delays;
+mod describe;
+mod dram;
 mod flatten;
 mod guards;
 mod kernel;
-mod links;
+mod link;
+mod memory;
 mod netlist;
 mod pipeline;
 mod queue;
 mod schedule;
 mod tasks;
+mod tokens;
+mod values;
 mod variables;
 
+pub use dram::{Axi, Buses};
 pub use netlist::{Controller, Netlist, Part, RamId, Signal};
 
+use crate::error::Result;
 use crate::ir::Design;
 use crate::lower::Program;
 use crate::target::Delay;
 
-/// Builds the hardware. The design gives only names. Without a `period`, no loop is slowed for the
-/// sake of the clock.
-pub fn build(design: &Design, program: Program, period: Option<Delay>) -> Netlist {
+/// What the user chooses about the hardware. None of it changes a result.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Without one, no loop is slowed for the sake of the clock.
+    pub period: Option<Delay>,
+    pub buses: Buses,
+}
+
+/// Builds the hardware. The design gives only names and lines.
+pub fn build(design: &Design, program: Program, options: Options) -> Result<Netlist> {
     let mut nest = guards::Nest::of(program);
     delays::expand(&mut nest, design);
+    memory::stream_memories(&mut nest);
+    let engines = dram::rewrite(&mut nest, design, options.buses)?;
+    defer::defer_reads(&mut nest.program);
+
     let mut partition = tasks::partition(&nest);
-    links::connect(&mut nest, &mut partition, design);
-    let kernels: Vec<_> =
-        partition.tasks.iter().map(|task| flatten::flatten(&mut nest, &partition, task, design)).collect();
+    let banking = memory::bank(&mut nest, &partition);
+    let mut overlaps = memory::overlaps(&nest, &partition, &banking);
+    values::pass(&mut nest, &mut partition, design);
+    tokens::pass(&mut nest, &mut partition, &banking);
+
+    let mut kernels = engines.kernels;
+    for (id, task) in partition.tasks.iter_enumerated() {
+        let kernel = flatten::flatten(&mut nest, &partition, &banking, task, design);
+        kernels.push(kernel::Kernel { overlaps: overlaps.remove(&id).unwrap_or_default(), ..kernel });
+    }
+    let mut program = nest.program;
+    program.graph = Default::default();
     let pipelines: Vec<_> =
-        kernels.into_iter().map(|kernel| schedule::schedule(kernel, &nest.program, period)).collect();
-    queue::size(&mut nest.program, &pipelines);
-    assemble::assemble(design, &nest.program, &pipelines)
+        kernels.into_iter().map(|kernel| schedule::schedule(kernel, &program, options.period)).collect();
+    queue::size(&mut program, &pipelines, &engines.round_trips);
+    Ok(assemble::assemble(design, &program, &pipelines, &engines.clients, options.buses))
 }

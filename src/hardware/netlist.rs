@@ -1,13 +1,15 @@
 //! The netlist: words of logic, registers and memories on one clock.
 
 use std::fmt;
+use std::sync::Arc;
 
 use dashu_int::IBig;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
+use super::dram::Axi;
 use crate::error::{Error, Result, Site};
-use crate::ir::PortId;
+use crate::ir::{Foreign, PortId};
 use crate::lower::{Graph, Id, Word};
 
 define_index_type! {
@@ -26,6 +28,8 @@ pub enum Part {
     /// The operand is the address. With an enable after it, the word comes a cycle later, as it
     /// was before that cycle's write.
     Read(RamId),
+    /// A black box. The operands are its enable and its inputs.
+    Instance(Arc<Foreign>),
 }
 
 pub struct Ram {
@@ -49,6 +53,11 @@ pub enum Signal {
     Data(PortId),
     Valid(PortId),
     Ready(PortId),
+    Keep(PortId),
+    Last(PortId),
+    /// Where an array lies in DRAM.
+    Address(PortId),
+    Bus(usize, Axi),
 }
 
 pub struct Pin {
@@ -171,6 +180,12 @@ impl Netlist {
         self.graph.mux(hit, value, stored)
     }
 
+    /// Whether any of the writes happens, and its value. Each is an enable and a value.
+    pub fn merged(&mut self, writes: &[(Id, Id)]) -> (Id, Id) {
+        let enables: Vec<Id> = writes.iter().map(|write| write.0).collect();
+        (self.graph.any(&enables), self.graph.one_of(writes))
+    }
+
     /// Which cells the pins depend on.
     pub fn live(&self) -> IndexVec<Id, bool> {
         let roots = self.pins.iter().map(|pin| pin.net).chain(self.activity).collect();
@@ -185,6 +200,7 @@ impl Netlist {
     pub fn verify(&self) -> Result<()> {
         let is_clocked = |id: Id| match self.graph[id].effect() {
             Some(Part::Register(_)) => true,
+            Some(Part::Instance(foreign)) => foreign.latency > 0,
             Some(Part::Read(_)) => self.graph[id].args.len() > 1,
             _ => false,
         };

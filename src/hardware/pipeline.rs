@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::assemble::Shared;
 use super::kernel::Action;
-use super::netlist::Netlist;
+use super::netlist::{Netlist, Part};
 use super::schedule::{Pipeline, is_logic, timing};
 use crate::ir::{Args, Design, LoopId};
 use crate::lower::{Arith, ChannelId, End, Id, Kind, MemoryId, Program, Word};
@@ -34,8 +34,7 @@ pub fn build(
     let kernel = &pipeline.kernel;
     netlist.graph.origin = None;
     let mut blocks = vec![false; pipeline.depth as usize];
-    for (id, _) in kernel.actions().filter(|(_, action)| matches!(action, Action::Pop(..) | Action::Push(..)))
-    {
+    for (id, _) in kernel.actions().filter(|(_, action)| action.may_wait()) {
         blocks[pipeline.stages[id] as usize] = true;
     }
     let mut goes = vec![Id::TRUE; blocks.len() + 2];
@@ -219,10 +218,10 @@ impl Builder<'_> {
             Action::Arg(port) => return shared.args[&port],
             Action::Get(register) => return shared.registers[register].net,
             Action::Set(register) => shared.registers[register].writes.push((acts, args[1])),
-            Action::Read(memory) if is_logic(&self.program.memories[memory]) => {
+            Action::Read(memory, _) if is_logic(&self.program.memories[memory]) => {
                 return netlist.read(shared.memories[memory].ram, args[1], None);
             }
-            Action::Read(memory) => {
+            Action::Read(memory, _) => {
                 let word = netlist.wire(
                     format!("{}_s{}", self.program.memories[memory].name, stage + 1),
                     self.program.memories[memory].ty,
@@ -230,7 +229,7 @@ impl Builder<'_> {
                 self.reads.push(Read { cell: id, memory, address: args[1], word });
                 return word;
             }
-            Action::Write(memory) => {
+            Action::Write(memory, _) => {
                 self.writes.entry(memory).or_default().push((id, [acts, args[1], args[2]]));
                 shared.memories[memory].writes.push([acts, args[1], args[2]]);
             }
@@ -242,6 +241,19 @@ impl Builder<'_> {
                 self.waits[stage].push(netlist.graph.and_not(args[0], link.has_word));
                 link.pops.push(acts);
                 return link.front;
+            }
+            Action::Peek(channel) => {
+                self.waits[stage].push(netlist.graph.not(shared.links[channel].has_word));
+                return shared.links[channel].front;
+            }
+            Action::Call(ref foreign) => {
+                let (pins, ty) = (
+                    [&[if foreign.latency > 0 { self.goes[stage + 1] } else { Id::TRUE }], &args[1..]]
+                        .concat(),
+                    self.pipeline.kernel.graph[id].ty,
+                );
+                let result = netlist.graph.effect(Part::Instance(foreign.clone()), &pins, ty);
+                return netlist.name(result, || format!("{}_{}", foreign.module, foreign.output.0));
             }
             Action::Push(channel, _) => {
                 let link = &mut shared.links[channel];
@@ -262,8 +274,12 @@ impl Builder<'_> {
         let Pipeline { stages, interval, kernel, .. } = self.pipeline;
         for &Read { cell, memory, address, word } in &self.reads {
             let stage = stages[cell];
-            let is_due =
-                |write: Id| stages[write] == stage + interval || (stages[write] == stage && write < cell);
+            let is_due = |write: Id| {
+                let overlap = kernel.overlap(write, cell);
+                let is_together = overlap.in_one_step && stages[write] == stage && write < cell;
+                is_together
+                    || stages[write] == stage.saturating_add(interval.saturating_mul(overlap.distance))
+            };
             let writes = self.writes.get(&memory).into_iter().flatten();
             let due: Vec<_> = writes.filter(|(write, _)| is_due(*write)).map(|(_, port)| *port).collect();
             self.netlist.graph.origin = kernel.graph[cell].origin;

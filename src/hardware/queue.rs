@@ -3,6 +3,7 @@
 use dashu_int::IBig;
 use index_vec::IndexVec;
 
+use super::dram::IN_FLIGHT;
 use super::kernel::Action;
 use super::netlist::{Netlist, Ram};
 use super::schedule::Pipeline;
@@ -12,7 +13,7 @@ use crate::lower::{Arith, ChannelId, End, Id, Program, Word};
 const DEEPEST_IN_LOGIC: usize = 32;
 
 /// Deepens each queue to hold what is in flight while its reader waits for a slower path.
-pub fn size(program: &mut Program, pipelines: &[Pipeline]) {
+pub fn size(program: &mut Program, pipelines: &[Pipeline], round_trips: &[ChannelId]) {
     // For each channel, the pipelines and stages that push to it, and those that pop it.
     let mut ends: IndexVec<ChannelId, [Vec<(usize, u32)>; 2]> =
         vec![Default::default(); program.channels.len()].into();
@@ -25,11 +26,12 @@ pub fn size(program: &mut Program, pipelines: &[Pipeline]) {
         }
     }
     let mut feeds: Vec<Vec<(usize, i64)>> = vec![Vec::new(); pipelines.len()];
-    for (channel, [pushes, pops]) in program.channels.iter().zip(&ends) {
+    for ((id, channel), [pushes, pops]) in program.channels.iter_enumerated().zip(&ends) {
         if let (End::Queue { filled: 0, .. }, Some(&(from, pushed)), Some(&(to, popped))) =
             (channel.end, pushes.last(), pops.first())
         {
-            feeds[to].push((from, i64::from(pushed) + 1 - i64::from(popped)));
+            let lag = if round_trips.contains(&id) { IN_FLIGHT as i64 } else { 1 };
+            feeds[to].push((from, i64::from(pushed) + lag - i64::from(popped)));
         }
     }
     let needs =
@@ -39,7 +41,7 @@ pub fn size(program: &mut Program, pipelines: &[Pipeline]) {
         starts[to] = feeds[to].iter().map(|&(from, lag)| starts[from] + lag).fold(0, i64::max);
     }
     for (channel, [pushes, pops]) in program.channels.iter_mut().zip(&ends) {
-        if let End::Queue { depth, filled } = &mut channel.end {
+        if let End::Queue { depth, .. } = &mut channel.end {
             let time = |&(pipeline, stage): &(usize, u32)| starts[pipeline] + i64::from(stage);
             let wait = pushes
                 .first()
@@ -48,7 +50,7 @@ pub fn size(program: &mut Program, pipelines: &[Pipeline]) {
                 .map_or(0, |(pushed, popped)| popped - pushed);
             // The exchanges of one stage happen together, so each needs a word of its own to spare.
             let spare = (pushes.len() + pops.len()).saturating_sub(1);
-            *depth += spare + if *filled == 0 { usize::try_from(wait - 1).unwrap_or(0) } else { 0 };
+            *depth = (*depth + spare).max(usize::try_from(wait + 1).unwrap_or(0) + spare.saturating_sub(1));
         }
     }
 }

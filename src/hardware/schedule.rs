@@ -8,6 +8,7 @@ use index_vec::IndexVec;
 use super::constraints::{Constraints, Edge};
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
+use crate::ir::Schedule;
 use crate::lower::{Arith, Id, Kind, Memory, Program};
 use crate::target::{self, Delay};
 
@@ -39,13 +40,14 @@ pub fn timing(kernel: &Kernel, program: &Program, id: Id) -> (u32, Delay) {
         Kind::Arith(Arith::Mul) => target::multiplier(bits(0), bits(1)),
         // Conditions merge into the lookup tables around them.
         Kind::Arith(Arith::And | Arith::Or | Arith::Xor) if cell.ty.bits == 1 => target::LOGIC / 3,
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor | Arith::Mux) | Kind::Effect(Action::Pop(..)) => {
-            target::LOGIC
-        }
-        Kind::Effect(Action::Read(memory)) if is_logic(&program.memories[memory]) => {
+        Kind::Arith(Arith::And | Arith::Or | Arith::Xor | Arith::Mux)
+        | Kind::Effect(Action::Pop(..) | Action::Peek(_)) => target::LOGIC,
+        Kind::Effect(Action::Read(memory, _)) if is_logic(&program.memories[memory]) => {
             target::tree(1 << bits(1).min(8))
         }
-        Kind::Effect(Action::Read(_)) => return (1, target::RAM_OUTPUT),
+        Kind::Effect(Action::Read(..)) => return (1, target::RAM_OUTPUT),
+        // Nothing is known of what lies between a black box's registers and its pins.
+        Kind::Effect(Action::Call(ref foreign)) => return (foreign.latency, target::DEFAULT_PERIOD / 2),
         _ => 0,
     };
     (0, delay)
@@ -84,6 +86,11 @@ pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pip
         .actions()
         .filter(|(_, action)| matches!(action, Action::Finish))
         .for_each(|(id, _)| stages[id] = last);
+    if kernel.path.last().is_some_and(|&repeat| program.tree.loops[repeat].schedule == Schedule::Sequential)
+        && interval <= last
+    {
+        (interval, limit) = (last + 1, Some((Resource::Turn, Id::FALSE)));
+    }
     Pipeline { kernel, stages, depth: last + 1, interval, limit }
 }
 
@@ -253,12 +260,8 @@ impl<'a> Scheduler<'a> {
             .map(|&id| graph[id].ty.bits)
             .filter(|&bits| bits > 1)
             .sum();
-        let exchanges = |&id: &Id| {
-            matches!(
-                graph.cells.get(id).and_then(|cell| cell.effect()),
-                Some(Action::Pop(..) | Action::Push(..))
-            )
-        };
+        let exchanges =
+            |&id: &Id| graph.cells.get(id).and_then(|cell| cell.effect()).is_some_and(Action::may_wait);
         let moves = if spent <= saved && !group.iter().any(exchanges) { slack.unwrap_or(0) } else { 0 };
         group.iter().for_each(|&id| self.slots[id].stage += moves);
         for &id in group.iter().rev() {

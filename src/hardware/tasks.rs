@@ -1,7 +1,7 @@
 //! Cuts a program into tasks: an innermost loop each, with the code around it that costs it nothing.
 //!
-//! Any assignment of an operation to a task within its block is correct, because `links` then
-//! restores the program's order. The choice here only saves queues without slowing a loop.
+//! Any assignment of an operation to a task within its block is correct, because `values` and
+//! `tokens` then restore the program's order. The choice here only saves queues without slowing a loop.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,6 +23,10 @@ pub enum Resource {
     Memory(MemoryId),
     Front(ChannelId),
     Back(ChannelId),
+    /// Two sites of an array in DRAM that may touch the same word.
+    Hazard(usize, usize),
+    /// The right to run, which the statements of a sequential loop pass on.
+    Turn,
 }
 
 impl Resource {
@@ -105,6 +109,7 @@ pub fn partition(nest: &Nest) -> Partition {
             let (first, last) = partition.spans[repeat];
             task.steps.extend([((first, Phase::At), Step::Enter(repeat)), ((last, Phase::At), Step::Leave)]);
         }
+        task.steps.sort_by_key(|(moment, _)| *moment);
     }
     partition
 }
@@ -117,7 +122,7 @@ struct Cutter<'a> {
     place: u32,
 }
 
-/// The operations between two loops of a block, and the tasks of the loop that follows them.
+/// The operations between two loops or cuts of a block, and the tasks of the loop that follows them.
 #[derive(Default)]
 struct Segment {
     cells: Vec<Id>,
@@ -130,9 +135,10 @@ impl Cutter<'_> {
         let mut segments = self.segments(block, path);
         self.adopt_registers(&mut segments);
         let mut tasks: Vec<TaskId> = Vec::new();
+        let mut previous = None;
         for Segment { cells, next } in segments {
             if !cells.is_empty() {
-                let before = tasks.last().filter(|&&task| self.may_join(&cells, task));
+                let before = previous.as_ref().filter(|&&task| self.may_join(&cells, task));
                 let has_free_loops = |task: TaskId| {
                     let mut controls = self.partition.tasks[task].path[path.len()..]
                         .iter()
@@ -146,6 +152,7 @@ impl Cutter<'_> {
                 });
                 cells.into_iter().for_each(|id| self.assign(id, task));
             }
+            previous = next.last().copied();
             tasks.extend(next);
         }
         tasks
@@ -156,6 +163,9 @@ impl Cutter<'_> {
         for &stmt in &program.tree.blocks[block].stmts {
             self.place += 1;
             match stmt {
+                Stmt::Eval(id) if matches!(program.graph[id].effect(), Some(Effect::Cut)) => {
+                    segments.push(std::mem::take(&mut open))
+                }
                 Stmt::Eval(id) => {
                     self.partition.places[id] = (self.place, path.len());
                     self.is_free[id] = match program.graph[id].effect() {
@@ -173,7 +183,7 @@ impl Cutter<'_> {
                     self.partition.spans[repeat] = (first, self.place);
                     segments.push(std::mem::take(&mut open));
                 }
-                Stmt::When(..) => unreachable!("conditions have become guards"),
+                _ => unreachable!("only loops are left"),
             }
         }
         segments.push(open);

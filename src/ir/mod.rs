@@ -11,8 +11,8 @@ use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use op::{Check, Op, Purpose};
-pub use tree::{BlockId, Loop, LoopId, Role, Stmt, Tree};
+pub use op::{Check, Foreign, Op, Purpose};
+pub use tree::{BlockId, ForkId, Loop, LoopId, Role, Schedule, Stmt, Tree};
 
 use crate::error::Site;
 use crate::fixed::{Domain, Fixed};
@@ -58,7 +58,7 @@ pub struct Store {
     pub site: Site,
     /// The block that declares it. It keeps nothing from one run of that block to the next.
     pub scope: BlockId,
-    /// Empty for a register.
+    /// Empty for a register or a queue.
     pub shape: Vec<usize>,
     pub kind: StoreKind,
 }
@@ -68,6 +68,13 @@ pub enum StoreKind {
     Register(Option<Fixed>),
     Memory,
     Table(Vec<Fixed>),
+    /// An array in the host's memory.
+    Dram(PortId),
+    /// A FIFO, which keeps its words whatever its scope. The user may leave its depth to be found.
+    Queue {
+        depth: usize,
+        is_sized: bool,
+    },
 }
 
 impl Store {
@@ -93,6 +100,23 @@ pub struct Port {
     pub kind: PortKind,
     /// Every input has one. An output has one where the user fixed its format.
     pub domain: Option<Domain>,
+    /// An array's size.
+    pub shape: Vec<usize>,
+    /// For a stream of frames, the values in one beat. A beat is these values, then a bit for each
+    /// that says whether it is kept, and then a bit that ends the frame.
+    pub lanes: Option<usize>,
+}
+
+impl Port {
+    /// How many values one transfer moves.
+    pub fn fields(&self) -> usize {
+        self.lanes.map_or(1, |lanes| 2 * lanes + 1)
+    }
+
+    /// Whether a field of a transfer is data, rather than a bit about it.
+    pub fn is_data(&self, field: usize) -> bool {
+        field < self.lanes.unwrap_or(1)
+    }
 }
 
 /// How a port moves its values.
@@ -107,12 +131,28 @@ pub enum PortKind {
     StreamIn,
     /// A valid/ready stream out of the design.
     StreamOut,
+    /// An array in DRAM that the design reads.
+    DramIn,
+    /// An array in DRAM that the design writes.
+    DramOut,
+    /// An array in DRAM that the design changes.
+    DramInOut,
 }
 
 impl PortKind {
     /// Whether values flow into the design.
     pub fn is_input(self) -> bool {
-        matches!(self, Self::ArgIn | Self::StreamIn)
+        matches!(self, Self::ArgIn | Self::StreamIn | Self::DramIn | Self::DramInOut)
+    }
+
+    /// Whether values flow out of the design.
+    pub fn is_output(self) -> bool {
+        matches!(self, Self::ArgOut | Self::StreamOut | Self::DramOut | Self::DramInOut)
+    }
+
+    /// Whether the values lie in DRAM.
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::DramIn | Self::DramOut | Self::DramInOut)
     }
 
     /// Whether values come one after another, with a handshake.
@@ -125,8 +165,8 @@ impl Design {
     /// The name that the user knows a value by, if there is one.
     pub fn name_of(&self, value: ValueId) -> Option<&str> {
         let implied = || match self.nodes[value].op {
-            Op::Arg(port) | Op::Take(port) => Some(&self.ports[port].name),
-            Op::Read(store) => Some(&self.stores[store].name),
+            Op::Arg(port) | Op::Take(port, _) => Some(&self.ports[port].name),
+            Op::Read(store) | Op::Dequeue(store) => Some(&self.stores[store].name),
             _ => None,
         };
         self.names.get(&value).or_else(implied).map(String::as_str)

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{LoopId, PortId, StoreId};
-use crate::fixed::{Bounds, Fixed, Real, Rounding};
+use crate::error::Result;
+use crate::fixed::{Bounds, Domain, Fixed, Real, Rounding};
 
 /// An operation on real numbers. A condition is the number 0 or 1.
 #[derive(Clone, Debug)]
@@ -49,8 +50,32 @@ pub enum Op {
     Write(StoreId),
     /// Makes every word of a memory unwritten.
     Clear(StoreId),
-    Take(PortId),
-    Put(PortId),
+    Enqueue(StoreId),
+    Dequeue(StoreId),
+    /// One field of a transfer. The fields of one transfer follow one another, in order.
+    Take(PortId, usize),
+    Put(PortId, usize),
+    Call(Arc<Foreign>),
+    /// Shows the operands in simulation, each in place of a `{}`.
+    Print(Arc<str>),
+}
+
+/// A module of the user's own Verilog, and the function that it computes.
+pub struct Foreign {
+    pub module: String,
+    pub verilog: String,
+    pub inputs: Vec<(String, Domain)>,
+    pub output: (String, Domain),
+    pub latency: u32,
+    pub model: Box<Model>,
+}
+
+type Model = dyn Fn(&[Fixed]) -> Result<Real> + Send + Sync;
+
+impl std::fmt::Debug for Foreign {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.module.fmt(f)
+    }
 }
 
 #[derive(Debug)]
@@ -65,6 +90,8 @@ pub enum Purpose {
     Assumption,
     /// A subscript, and the words for what it picks from, such as "axis 1 of `m`".
     Subscript(String),
+    /// A condition that must hold, and the user's words for it.
+    Assertion(String),
 }
 
 impl Op {
@@ -75,7 +102,7 @@ impl Op {
 
     /// Whether other operations may use the result.
     pub fn has_result(&self) -> bool {
-        !matches!(self, Op::Write(_) | Op::Clear(_) | Op::Put(_))
+        !matches!(self, Op::Write(_) | Op::Clear(_) | Op::Put(..) | Op::Enqueue(_) | Op::Print(_))
     }
 
     /// The bounds of an operation that keeps its operand within some.
@@ -116,6 +143,7 @@ impl Check {
     pub fn complaint(&self, value: impl std::fmt::Display) -> String {
         match &self.purpose {
             Purpose::Assumption => format!("{value} is outside the checked range {}", self.bounds),
+            Purpose::Assertion(what) => format!("assertion failed: {what}"),
             Purpose::Subscript(of) => format!("index {value} is outside {}, the range of {of}", self.bounds),
         }
     }

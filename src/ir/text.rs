@@ -18,6 +18,8 @@ impl fmt::Display for Design {
                 StoreKind::Register(None) => writeln!(f, "register")?,
                 StoreKind::Register(Some(start)) => writeln!(f, "register from {start}")?,
                 StoreKind::Memory => writeln!(f, "memory {:?}", store.shape)?,
+                StoreKind::Dram(port) => writeln!(f, "dram {:?} at {port}", store.shape)?,
+                StoreKind::Queue { depth, .. } => writeln!(f, "queue of {depth}")?,
                 StoreKind::Table(values) => writeln!(f, "table {:?} of {values:?}", store.shape)?,
             }
         }
@@ -55,8 +57,14 @@ impl fmt::Display for Op {
             Op::Read(store) => write!(f, "read({store})"),
             Op::Write(store) => write!(f, "write({store})"),
             Op::Clear(store) => write!(f, "clear({store})"),
-            Op::Take(port) => write!(f, "take({port})"),
-            Op::Put(port) => write!(f, "put({port})"),
+            Op::Enqueue(store) => write!(f, "enqueue({store})"),
+            Op::Dequeue(store) => write!(f, "dequeue({store})"),
+            Op::Take(port, 0) => write!(f, "take({port})"),
+            Op::Put(port, 0) => write!(f, "put({port})"),
+            Op::Take(port, field) => write!(f, "take({port}.{field})"),
+            Op::Put(port, field) => write!(f, "put({port}.{field})"),
+            Op::Call(foreign) => write!(f, "call({foreign:?})"),
+            Op::Print(text) => write!(f, "print({text:?})"),
             plain => f.write_str(&format!("{plain:?}").to_lowercase()),
         }
     }

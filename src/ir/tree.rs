@@ -15,10 +15,16 @@ define_index_type! {
     DISPLAY_FORMAT = "l{}";
 }
 
+define_index_type! {
+    pub struct ForkId = u32;
+}
+
 #[derive(Clone)]
 pub struct Tree {
     pub blocks: IndexVec<BlockId, Block>,
     pub loops: IndexVec<LoopId, Loop>,
+    /// The blocks of each fork.
+    pub forks: IndexVec<ForkId, Vec<BlockId>>,
 }
 
 #[derive(Clone)]
@@ -35,14 +41,19 @@ pub enum Role {
     Root,
     Body(LoopId),
     Arm,
+    /// An arm that holds one lane of a loop's body, and is skipped only past the loop's end.
+    Lane(u32),
+    Thread,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stmt {
     Eval(ValueId),
     /// Runs the first arm if the condition is 1, and the second if it is 0.
     When(ValueId, [BlockId; 2]),
     Loop(LoopId),
+    /// Runs its blocks side by side until all have ended. They share only queues and what none writes.
+    Fork(ForkId),
 }
 
 /// Runs its body with an index of 0, `step`, 2 `step`, ... for as long as that is below `end`.
@@ -50,16 +61,45 @@ pub enum Stmt {
 pub struct Loop {
     pub name: Option<String>,
     pub site: Site,
-    /// `None` for a loop that runs for as long as data comes.
+    /// `None` for a loop with no index.
     pub end: Option<ValueId>,
     pub step: u64,
+    /// How many iterations of the user's loop the body holds.
+    pub lanes: u64,
+    /// A value of the body that makes its iteration the last.
+    pub until: Option<ValueId>,
+    pub schedule: Schedule,
     pub body: BlockId,
+}
+
+/// How far the iterations of a loop overlap. It changes cycles and area, and never a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Schedule {
+    /// Not at all: each statement waits for the one before, and no memory has a second buffer
+    Sequential,
+    /// Each inner loop works on its own iteration, with buffers in between
+    #[default]
+    Pipelined,
+    /// Also, a memory that is written and read in order passes each word on at once
+    Streaming,
+}
+
+impl Loop {
+    /// A loop of steps of 1, with no lanes and no early end.
+    pub fn plain(site: Site, end: Option<ValueId>, body: BlockId) -> Self {
+        Self { name: None, site, end, step: 1, lanes: 1, until: None, schedule: Schedule::default(), body }
+    }
+
+    /// Whether it runs for as long as data comes.
+    pub fn is_endless(&self) -> bool {
+        self.end.is_none() && self.until.is_none()
+    }
 }
 
 impl Default for Tree {
     fn default() -> Self {
         let root = Block { parent: Self::ROOT, role: Role::Root, stmts: Vec::new() };
-        Self { blocks: index_vec![root], loops: IndexVec::new() }
+        Self { blocks: index_vec![root], loops: IndexVec::new(), forks: IndexVec::new() }
     }
 }
 
@@ -82,19 +122,16 @@ impl Tree {
 
     /// Whether the design runs for as long as data comes, rather than from a start to a done.
     pub fn is_endless(&self) -> bool {
-        self.loops.iter().any(|repeat| repeat.end.is_none())
+        self.loops.iter().any(Loop::is_endless)
     }
 
     pub fn is_in_endless_loop(&self, block: BlockId) -> bool {
-        self.loops_around(block).any(|repeat| repeat.end.is_none())
+        self.loops_around(block).any(Loop::is_endless)
     }
 
     /// The loops around a block, innermost first.
     pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = &Loop> {
-        self.outwards(block).filter_map(|block| match self.blocks[block].role {
-            Role::Body(repeat) => Some(&self.loops[repeat]),
-            _ => None,
-        })
+        self.outwards(block).filter_map(|block| self.loop_of(block))
     }
 
     /// The blocks directly inside a statement.
@@ -102,6 +139,7 @@ impl Tree {
         match stmt {
             Stmt::Eval(_) => &[],
             Stmt::When(_, arms) => arms,
+            Stmt::Fork(fork) => &self.forks[*fork],
             Stmt::Loop(repeat) => std::slice::from_ref(&self.loops[*repeat].body),
         }
     }
@@ -109,17 +147,29 @@ impl Tree {
     /// The value that decides whether, or how often, a statement's blocks run.
     pub fn control(&self, stmt: Stmt) -> Option<ValueId> {
         match stmt {
-            Stmt::Eval(_) => None,
+            Stmt::Eval(_) | Stmt::Fork(_) => None,
             Stmt::When(condition, _) => Some(condition),
             Stmt::Loop(repeat) => self.loops[repeat].end,
         }
     }
 
-    /// Visits `stmt` and then every statement within it, in order.
-    pub fn walk(&self, stmt: Stmt, visit: &mut impl FnMut(Stmt)) {
-        visit(stmt);
-        for &block in self.children(&stmt) {
-            self.blocks[block].stmts.iter().for_each(|&inner| self.walk(inner, visit));
+    /// The loop that a block is the body of, if it is one.
+    pub fn loop_of(&self, block: BlockId) -> Option<&Loop> {
+        if let Role::Body(repeat) = self.blocks[block].role { Some(&self.loops[repeat]) } else { None }
+    }
+
+    /// The value that ends the loop whose body this is.
+    pub fn until_of(&self, block: BlockId) -> Option<ValueId> {
+        self.loop_of(block)?.until
+    }
+
+    /// Visits each operation within a block, in order.
+    pub fn operations(&self, block: BlockId, visit: &mut impl FnMut(ValueId)) {
+        for stmt in &self.blocks[block].stmts {
+            if let Stmt::Eval(value) = *stmt {
+                visit(value);
+            }
+            self.children(stmt).iter().for_each(|&child| self.operations(child, visit));
         }
     }
 
@@ -152,6 +202,14 @@ impl Tree {
                         _ => writeln!(f, "{id}: loop")?,
                     }
                     self.print(f, self.loops[id].body, line)?;
+                    self.loops[id].until.iter().try_for_each(|until| writeln!(f, "{indent}until {until}"))?;
+                }
+                Stmt::Fork(fork) => {
+                    writeln!(f, "fork")?;
+                    for &thread in &self.forks[fork] {
+                        self.print(f, thread, line)?;
+                        writeln!(f, "{indent}end of thread")?;
+                    }
                 }
             }
         }
@@ -190,6 +248,9 @@ impl Tree {
             for &child in self.children(stmt) {
                 self.verify_block(child, known, args)?;
             }
+        }
+        if let Some(until) = self.until_of(block).filter(|&until| !known[until]) {
+            return Err(format!("{until} ends a loop that does not compute it"));
         }
         for stmt in stmts {
             if let Stmt::Eval(value) = *stmt {

@@ -18,8 +18,11 @@ impl Design {
 
     fn is_well_formed(&self, node: &Node) -> bool {
         let arity = match node.op {
-            Op::Const(_) | Op::Inexact(_) | Op::Arg(_) | Op::Index(_) | Op::Take(_) | Op::Clear(_) => 0,
-            Op::Abs | Op::Shift(_) | Op::Round(..) | Op::Wrap { .. } | Op::Put(_) => 1,
+            Op::Const(_) | Op::Inexact(_) | Op::Arg(_) | Op::Index(_) | Op::Take(..) => 0,
+            Op::Clear(_) | Op::Dequeue(_) => 0,
+            Op::Call(ref foreign) => foreign.inputs.len(),
+            Op::Print(_) => node.args.len(),
+            Op::Abs | Op::Shift(_) | Op::Round(..) | Op::Wrap { .. } | Op::Put(..) | Op::Enqueue(_) => 1,
             Op::Saturate(_) | Op::Check(_) | Op::Delay(_) => 1,
             Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max => 2,
             Op::And | Op::Or | Op::Xor | Op::Less | Op::Equal => 2,
@@ -31,8 +34,8 @@ impl Design {
             Op::Delay(steps) => steps > 0 && self.nodes[node.args[0]].block == node.block,
             Op::Write(store) if matches!(self.stores[store].kind, StoreKind::Table(_)) => false,
             Op::Read(store) | Op::Write(store) => self.tree.encloses(self.stores[store].scope, node.block),
-            Op::Arg(port) | Op::Take(port) => self.ports[port].kind.is_input(),
-            Op::Put(port) => !self.ports[port].kind.is_input(),
+            Op::Arg(port) | Op::Take(port, _) => self.ports[port].kind.is_input(),
+            Op::Put(port, _) => self.ports[port].kind.is_output(),
             _ => true,
         };
         node.args.len() == arity && node.args.iter().all(|&arg| self.nodes[arg].op.has_result()) && placed()

@@ -1,8 +1,8 @@
 //! One `copy` for everything that can be read or written.
 
-use super::regfile::{RegFile, flat};
+use super::regfile::flat;
 use crate::builder::session;
-use crate::builder::{Input, Num, Operand, Output, Reg, Sram, Table, Value, over};
+use crate::builder::{Num, Operand, over};
 use crate::error::Error;
 
 /// A place within a [`copy`].
@@ -12,7 +12,11 @@ pub struct Position<'a> {
     indices: Vec<Num>,
 }
 
-impl Position<'_> {
+impl<'a> Position<'a> {
+    pub(super) fn new(shape: &'a [usize], indices: Vec<Num>) -> Self {
+        Self { shape, indices }
+    }
+
     /// The index along each axis.
     pub fn indices(&self) -> Vec<Num> {
         self.indices.clone()
@@ -22,6 +26,37 @@ impl Position<'_> {
     pub fn flat(&self) -> Num {
         flat(self.shape, &self.indices)
     }
+}
+
+/// How many words one side of a [`copy`] moves in a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// One.
+    One,
+    /// One, or several if the other side is a bus.
+    Banks,
+    /// A bus, which moves up to this many.
+    Bus(usize),
+    /// Every word at once.
+    All,
+    /// As many as the user asked for.
+    Lanes(usize),
+}
+
+/// The lanes of a copy between a bus and a memory on the chip, unless the user says otherwise.
+const DEFAULT_LANES: usize = 8;
+
+/// The lanes of a copy, or `None` if it needs no loop.
+fn lanes(from: Width, to: Width) -> Option<usize> {
+    Some(match (from, to) {
+        (Width::Lanes(lanes), _) | (_, Width::Lanes(lanes)) => lanes,
+        (Width::All, Width::All) => return None,
+        (Width::Bus(from), Width::Bus(to)) => from.min(to),
+        (Width::Bus(words), Width::Banks | Width::All) | (Width::Banks | Width::All, Width::Bus(words)) => {
+            words.min(DEFAULT_LANES)
+        }
+        _ => 1,
+    })
 }
 
 /// Something that a [`copy`] can read.
@@ -34,9 +69,14 @@ pub trait Reader<T = Num> {
         None
     }
 
-    /// Whether every word can be read at the same moment.
-    fn is_parallel(&self) -> bool {
-        false
+    /// How much of each axis is in use, if that may be less than all of it.
+    fn lengths(&self) -> Option<Vec<Num>> {
+        None
+    }
+
+    /// How many words it can give at once.
+    fn width(&self) -> Width {
+        Width::One
     }
 }
 
@@ -50,9 +90,19 @@ pub trait Writer<T = Num> {
         None
     }
 
-    /// Whether every word can be written at the same moment.
-    fn is_parallel(&self) -> bool {
-        false
+    /// How much of each axis is in use, if that may be less than all of it.
+    fn lengths(&self) -> Option<Vec<Num>> {
+        None
+    }
+
+    /// How many words it can take at once.
+    fn width(&self) -> Width {
+        Width::One
+    }
+
+    /// Runs `fill`, which writes every word.
+    fn overwrite(&self, fill: &dyn Fn()) {
+        fill();
     }
 }
 
@@ -70,95 +120,42 @@ pub fn copy<T>(from: &(impl Reader<T> + ?Sized), to: &(impl Writer<T> + ?Sized))
             return session::fail(error.help("write the loop with `over(n).each(..)`"));
         }
     };
-    visit(&shape, Vec::new(), from.is_parallel() && to.is_parallel(), &|position| {
-        let value = from.read_at(position);
-        back();
-        to.write_at(position, value);
-        back();
-    });
+    let ragged = from.lengths().or_else(|| to.lengths());
+    let walk = Walk {
+        lengths: ragged.clone().unwrap_or_else(|| shape.iter().map(Operand::num).collect()),
+        lanes: lanes(from.width(), to.width()),
+        shape: &shape,
+    };
+    let fill = || {
+        walk.visit(Vec::new(), &|position| {
+            let value = from.read_at(position);
+            back();
+            to.write_at(position, value);
+            back();
+        });
+    };
+    if ragged.is_some() { fill() } else { to.overwrite(&fill) }
 }
 
-fn visit(shape: &[usize], indices: Vec<Num>, unrolled: bool, body: &dyn Fn(&Position<'_>)) {
-    let Some(&length) = shape.get(indices.len()) else { return body(&Position { shape, indices }) };
-    let inner = |index: Num| visit(shape, [&indices[..], &[index]].concat(), unrolled, body);
-    if unrolled { (0..length).for_each(|index| inner(index.num())) } else { over(length).each(inner) }
+struct Walk<'a> {
+    shape: &'a [usize],
+    lengths: Vec<Num>,
+    lanes: Option<usize>,
 }
 
-/// Reads and writes a memory by its own `at` and `write`.
-macro_rules! memories {
-    ($($memory:ty, parallel: $parallel:expr, $view:expr;)*) => {$(
-        impl<T: Value<Wired = T> + Clone> Reader<T> for $memory {
-            fn read_at(&self, position: &Position<'_>) -> T {
-                $view(self).at(position.indices())
+impl Walk<'_> {
+    fn visit(&self, indices: Vec<Num>, body: &dyn Fn(&Position<'_>)) {
+        let axis = indices.len();
+        let Some(&length) = self.lengths.get(axis) else {
+            return body(&Position { shape: self.shape, indices });
+        };
+        let inner = |index: Num| self.visit([&indices[..], &[index]].concat(), body);
+        match self.lanes {
+            None => (0..self.shape[axis]).for_each(|index| inner(index.num())),
+            Some(lanes) if axis + 1 == self.shape.len() => {
+                over(length).par(lanes.min(self.shape[axis].max(1))).each(inner)
             }
-
-            fn extent(&self) -> Option<Vec<usize>> {
-                Some($view(self).shape())
-            }
-
-            fn is_parallel(&self) -> bool {
-                $parallel
-            }
+            Some(_) => over(length).each(inner),
         }
-
-        impl<T: Value<Wired = T> + Clone> Writer<T> for $memory {
-            fn write_at(&self, position: &Position<'_>, value: T) {
-                $view(self).write(position.indices(), value);
-            }
-
-            fn extent(&self) -> Option<Vec<usize>> {
-                Reader::extent(self)
-            }
-
-            fn is_parallel(&self) -> bool {
-                $parallel
-            }
-        }
-    )*};
-}
-memories! {
-    Sram<T>, parallel: false, std::convert::identity;
-    RegFile<T>, parallel: true, std::convert::identity;
-    [Reg<T>], parallel: true, RegFile::of;
-    Vec<Reg<T>>, parallel: true, RegFile::of;
-}
-
-impl Reader for Table {
-    fn read_at(&self, position: &Position<'_>) -> Num {
-        self.at(position.indices())
-    }
-
-    fn extent(&self) -> Option<Vec<usize>> {
-        Some(self.shape())
-    }
-
-    fn is_parallel(&self) -> bool {
-        true
-    }
-}
-
-impl Reader for Input {
-    fn read_at(&self, _: &Position<'_>) -> Num {
-        self.read()
-    }
-}
-
-impl Writer for Output {
-    fn write_at(&self, _: &Position<'_>, value: Num) {
-        self.write(value);
-    }
-}
-
-/// A function from the place, counted row by row, to the value.
-impl<T: Value, F: Fn(Num) -> T> Reader<T::Wired> for F {
-    fn read_at(&self, position: &Position<'_>) -> T::Wired {
-        self(position.flat()).wired()
-    }
-}
-
-/// A function that takes the place, counted row by row, and the value.
-impl<T, F: Fn(Num, T)> Writer<T> for F {
-    fn write_at(&self, position: &Position<'_>, value: T) {
-        self(position.flat(), value);
     }
 }

@@ -55,6 +55,28 @@ impl<T: Value<Wired = T> + Clone> RegFile<T> {
         choose(address, self.words.len(), &|place| self.words[place].get())
     }
 
+    /// Moves every word one place towards the start of its row, and puts `newest` at the rows' ends:
+    /// one value for a file of one axis, and otherwise one for each row.
+    #[track_caller]
+    pub fn shift_in<V: Value<Wired = T>>(&self, newest: impl IntoIterator<Item = V>) {
+        session::note_line();
+        let newest: Vec<T> = newest.into_iter().map(Value::wired).collect();
+        let rows = self.words.chunks(self.shape[self.shape.len() - 1]);
+        if rows.len() != newest.len() {
+            let message = format!(
+                "`{}` has {} rows, but {} values are shifted in",
+                self.name,
+                rows.len(),
+                newest.len()
+            );
+            return session::fail(Error::new(message));
+        }
+        for (row, newest) in rows.zip(newest) {
+            row.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+            row[row.len() - 1].set(newest);
+        }
+    }
+
     /// Writes a word.
     #[track_caller]
     pub fn write(&self, place: impl Subscript, value: impl Value<Wired = T> + Clone) {
@@ -80,7 +102,7 @@ pub fn select<T: Value + Clone>(index: Num, choices: &[T]) -> T::Wired {
     let address = checked("the choices", &[choices.len().max(1)], &[index])[0];
     if choices.is_empty() {
         session::fail(Error::new("there is nothing to select from"));
-        return T::join(&mut || address);
+        return T::join(&mut |_| address);
     }
     choose(address, choices.len(), &|place| choices[place].clone().wired())
 }

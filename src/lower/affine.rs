@@ -37,8 +37,20 @@ impl Affine {
         Some(self)
     }
 
+    /// This plus `factor` times `other`, modulo a power of two that is above any address.
+    pub fn plus_wrapping(&self, factor: i64, other: &Affine) -> Self {
+        let wrapped = |ours: i64, theirs: i64| ours.wrapping_add(theirs.wrapping_mul(factor)) << 16 >> 16;
+        let mut sum = Self { constant: wrapped(self.constant, other.constant), terms: self.terms.clone() };
+        for (&id, &theirs) in &other.terms {
+            let ours = sum.terms.entry(id).or_default();
+            *ours = wrapped(*ours, theirs);
+        }
+        sum.terms.retain(|_, weight| *weight != 0);
+        sum
+    }
+
     /// The same function of other variables.
-    pub fn renamed(&self, rename: impl Fn(Id) -> Id) -> Self {
+    pub fn renamed(&self, mut rename: impl FnMut(Id) -> Id) -> Self {
         let mut renamed = Self::constant(self.constant);
         self.terms.iter().for_each(|(&id, weight)| *renamed.terms.entry(rename(id)).or_default() += weight);
         renamed
@@ -56,6 +68,10 @@ impl Affine {
         let total = graph.arith(Arith::Add, &[total, constant], ty);
         graph.slice(total, 0, bits)
     }
+}
+
+pub fn gcd(a: u64, b: u64) -> u64 {
+    if a == 0 || b == 0 { a | b } else { dashu_base::Gcd::gcd(a, b) }
 }
 
 /// `id` times `factor`, by its canonical signed digits.

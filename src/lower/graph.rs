@@ -208,6 +208,8 @@ impl<E> Graph<E> {
         match *fields {
             [] => Id::FALSE,
             [(field, bits)] => self.slice(field, 0, bits),
+            [(_, 0), ..] => self.pack(&fields[1..]),
+            [.., (_, 0)] => self.pack(&fields[..fields.len() - 1]),
             _ => {
                 let width = |fields: &[(Id, u32)]| fields.iter().map(|(_, bits)| bits).sum();
                 let (low, high) = fields.split_at(fields.len() / 2);

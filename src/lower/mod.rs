@@ -2,15 +2,18 @@
 //!
 //! Binary points, rounding and overflow end here: each becomes plain integer operations, once.
 
+mod access;
 mod affine;
+mod arithmetic;
 mod graph;
+mod ports;
 mod program;
 mod prune;
 mod rounding;
 mod translate;
 mod word;
 
-pub use affine::Affine;
+pub use affine::{Affine, gcd};
 pub use graph::{Arith, Graph, Id, Kind};
 pub use program::{Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
 pub use translate::lower;

@@ -2,15 +2,18 @@
 //! and channels.
 
 use std::fmt;
+use std::sync::Arc;
 
 use dashu_int::IBig;
 use index_vec::{IndexVec, define_index_type};
 
-use super::affine::Affine;
+use rustc_hash::FxHashMap;
+
+use super::affine::{Affine, gcd};
 use super::graph::{Graph, Id};
 use super::word::Word;
 use crate::error::{Error, Result};
-use crate::ir::{LoopId, PortId, PortKind, Tree};
+use crate::ir::{Foreign, LoopId, PortId, PortKind, Tree};
 
 define_index_type! {
     pub struct RegisterId = u32;
@@ -44,6 +47,9 @@ pub enum Effect {
     Delay(u32),
     /// A check has failed.
     Fault,
+    Call(Arc<Foreign>),
+    /// What comes before and what comes after must not share a pipeline.
+    Cut,
 }
 
 #[derive(Clone)]
@@ -61,6 +67,22 @@ pub struct Memory {
     pub shape: Vec<usize>,
     /// The words of a read-only memory, row by row.
     pub contents: Option<Vec<IBig>>,
+    /// The port of an array in DRAM.
+    pub port: Option<PortId>,
+}
+
+impl Memory {
+    pub fn on_chip(name: String, ty: Word, shape: Vec<usize>) -> Self {
+        Self { name, ty, shape, contents: None, port: None }
+    }
+}
+
+/// A read of DRAM that happens in every iteration of the loop around it.
+#[derive(Clone, Copy)]
+pub struct Steady {
+    pub lane: u32,
+    /// Whether its subscripts are checked as it runs.
+    pub may_fail: bool,
 }
 
 #[derive(Clone)]
@@ -68,6 +90,15 @@ pub struct Channel {
     pub name: String,
     pub ty: Word,
     pub end: End,
+    /// For a stream of frames, its lanes and the type of one. A word holds each lane in whole bytes,
+    /// then their keep bits, and then the last bit.
+    pub beat: Option<(u32, Word)>,
+}
+
+impl Channel {
+    pub fn queue(name: String, ty: Word, depth: usize, filled: usize) -> Self {
+        Self { name, ty, end: End::Queue { depth, filled }, beat: None }
+    }
 }
 
 /// What a channel leads to.
@@ -87,13 +118,43 @@ pub struct Program {
     pub tree: Tree,
     pub registers: IndexVec<RegisterId, Register>,
     pub memories: IndexVec<MemoryId, Memory>,
+    /// The ports' channels come first, in the ports' order.
     pub channels: IndexVec<ChannelId, Channel>,
+    pub steady: FxHashMap<Id, Steady>,
 }
 
 impl Program {
     /// Whether a cell exists everywhere, with no statement to compute it.
     pub fn is_global(&self, id: Id) -> bool {
         self.graph[id].constant().is_some() || matches!(self.graph[id].effect(), Some(Effect::Arg(_)))
+    }
+
+    /// An access's memory, its subscripts as functions of cells, and whether it writes.
+    pub fn access(&self, id: Id) -> Option<(MemoryId, Vec<Affine>, bool)> {
+        let cell = &self.graph[id];
+        let (Effect::Load(memory, subscripts) | Effect::Store(memory, subscripts)) = cell.effect()? else {
+            return None;
+        };
+        let subscripts =
+            subscripts.iter().map(|subscript| subscript.renamed(|place| cell.args[place.index()]));
+        Some((*memory, subscripts.collect(), matches!(cell.effect(), Some(Effect::Store(..)))))
+    }
+
+    /// A number that always divides the variable part of a function of cells; 0 if there is none.
+    pub fn stride(&self, function: &Affine) -> u64 {
+        let step = |id: Id| match self.graph[id].effect() {
+            Some(&Effect::Index(repeat)) => self.tree.loops[repeat].step,
+            _ => 1,
+        };
+        let multiple = |(&id, weight): (&Id, &i64)| weight.unsigned_abs().checked_mul(step(id)).unwrap_or(1);
+        function.terms.iter().map(multiple).fold(0, gcd)
+    }
+
+    /// Whether two accesses to one memory can ever touch the same word, by the GCD test.
+    pub fn may_meet(&self, a: &[Affine], b: &[Affine]) -> bool {
+        a.iter()
+            .zip(b)
+            .all(|(a, b)| a.constant.abs_diff(b.constant).is_multiple_of(gcd(self.stride(a), self.stride(b))))
     }
 
     pub fn verify(&self) -> Result<()> {

@@ -18,22 +18,22 @@ impl Program {
         let mut roots = Vec::new();
         let mut writes: FxHashMap<State, Vec<Id>> = FxHashMap::default();
         let mut block_of: IndexVec<Id, BlockId> = vec![Tree::ROOT; self.graph.cells.len()].into();
-        let mut controls: FxHashMap<BlockId, Id> = FxHashMap::default();
+        let mut controls: FxHashMap<BlockId, Vec<Id>> = FxHashMap::default();
         for (block, stmts) in self.tree.blocks.iter_enumerated().map(|(id, block)| (id, &block.stmts)) {
             for stmt in stmts {
                 let &Stmt::Eval(id) = stmt else {
-                    controls.extend(
-                        self.tree
-                            .children(stmt)
-                            .iter()
-                            .copied()
-                            .zip(self.tree.control(*stmt).into_iter().cycle()),
-                    );
+                    for &child in self.tree.children(stmt) {
+                        controls.insert(
+                            child,
+                            self.tree.control(*stmt).into_iter().chain(self.tree.until_of(child)).collect(),
+                        );
+                    }
                     continue;
                 };
                 block_of[id] = block;
                 match self.graph[id].effect() {
                     Some(Effect::Pop(_) | Effect::Push(_) | Effect::Fault) => roots.push(id),
+                    Some(&Effect::Store(memory, _)) if self.memories[memory].port.is_some() => roots.push(id),
                     Some(&Effect::Set(register)) => {
                         writes.entry(State::Register(register)).or_default().push(id)
                     }
@@ -45,7 +45,9 @@ impl Program {
             }
         }
         let live = self.graph.reachable(roots, |id, more| {
-            more.extend(self.tree.outwards(block_of[id]).filter_map(|block| controls.remove(&block)));
+            more.extend(
+                self.tree.outwards(block_of[id]).filter_map(|block| controls.remove(&block)).flatten(),
+            );
             let read = match self.graph[id].effect() {
                 Some(&Effect::Get(register)) => State::Register(register),
                 Some(&Effect::Load(memory, _)) => State::Memory(memory),

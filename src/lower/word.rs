@@ -69,6 +69,16 @@ impl Word {
         self.union(other) == self
     }
 
+    /// The same sign, in whole bytes.
+    pub fn in_bytes(self) -> Self {
+        Self { bits: self.bits.next_multiple_of(8), ..self }
+    }
+
+    /// The same sign, in the power of two of bytes that a word of an array takes.
+    pub fn in_array(self) -> Self {
+        Self { bits: self.bits.max(8).next_power_of_two(), ..self }
+    }
+
     /// The same sign, with `more` bits; never fewer than one.
     pub fn grown(self, more: i32) -> Self {
         Self { bits: self.bits.saturating_add_signed(more).max(1), ..self }

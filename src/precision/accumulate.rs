@@ -10,7 +10,7 @@ use super::analysis::{Analysis, hull};
 use super::flow::{FlowId, Kind};
 use super::interval;
 use crate::fixed::{Fixed, Range, Rounding};
-use crate::ir::{Design, LoopId, Op, Role};
+use crate::ir::{BlockId, Design, Op};
 
 /// A value lies in `fixed`, or is some carried value plus `gain`.
 #[derive(Clone, Default)]
@@ -139,23 +139,19 @@ impl Analysis {
     }
 
     /// The most times that a value can pass from the end of one of these loops' bodies to its start.
-    fn passes(&self, design: &Design, cycle: &[FlowId], mut loops: Vec<LoopId>) -> Option<Fixed> {
+    fn passes(&self, design: &Design, cycle: &[FlowId], mut loops: Vec<BlockId>) -> Option<Fixed> {
         loops.sort_unstable();
         loops.dedup();
-        let tree = &design.tree;
+        let most_trips = |body: BlockId| {
+            let settled = cycle.binary_search(&self.graph.end_of(design, body)?).is_err();
+            Some(self.trips(design, body).filter(|_| settled)?.max().clone())
+        };
         let mut total = Fixed::ZERO;
-        for &repeat in &loops {
-            let most_trips = |repeat: LoopId| {
-                let settled = cycle.binary_search(&self.graph.end_of(design, repeat)?).is_err();
-                Some(self.trips(design, repeat).filter(|_| settled)?.max().clone())
-            };
-            let mut passes = (&most_trips(repeat)? - &Fixed::ONE).max(Fixed::ZERO);
-            for block in tree.outwards(tree.loops[repeat].body).skip(1) {
-                if let Role::Body(outer) = tree.blocks[block].role
-                    && loops.binary_search(&outer).is_ok()
-                {
-                    passes = &passes * &most_trips(outer)?;
-                }
+        for &body in &loops {
+            let mut passes = (&most_trips(body)? - &Fixed::ONE).max(Fixed::ZERO);
+            for outer in design.tree.outwards(body).skip(1).filter(|outer| loops.binary_search(outer).is_ok())
+            {
+                passes = &passes * &most_trips(outer)?;
             }
             total = &total + &passes;
         }

@@ -13,7 +13,7 @@ use super::linear::{Form, Symbol};
 use super::plan::Limits;
 use crate::error::Error;
 use crate::fixed::{Fixed, Range};
-use crate::ir::{Design, LoopId, Op};
+use crate::ir::{BlockId, Design, Op, StoreKind};
 
 /// A form of at most this many terms is always worth its cost.
 pub const SMALL_FORM: usize = 8;
@@ -75,7 +75,7 @@ impl Analysis {
         }
         if let Kind::Op(op) = &node.kind
             && let Some(bounds) = op.bounds()
-            && let Some(operand) = self.refined(node.inputs[0], self.facts_at(id))
+            && let Some(operand) = self.refined_at(node.inputs[0], id)
         {
             let range = interval::limits(bounds, &operand).map_err(|error| Failure::At(id, error))?;
             self.limits.insert(id, Limits { range, operand });
@@ -97,6 +97,11 @@ impl Analysis {
         Ok(())
     }
 
+    /// The range of `value` wherever the node `user` runs.
+    pub fn refined_at(&self, value: FlowId, user: FlowId) -> Option<Range> {
+        self.refined(value, self.facts_at(user))
+    }
+
     fn facts_at(&self, id: FlowId) -> &[Fact] {
         self.graph.nodes[id].guard.and_then(|guard| self.guards.get(&guard)).map_or(&[], Vec::as_slice)
     }
@@ -109,16 +114,16 @@ impl Analysis {
             Kind::Op(Op::Mux) => self.choice(id),
             Kind::Op(ref op) => return self.arithmetic(design, id, op),
             Kind::Copy => {
-                let range = self.refined(node.inputs[0], self.facts_at(id));
+                let range = self.refined_at(node.inputs[0], id);
                 return Ok(range.map(|range| (range, Some(self.form(node.inputs[0]).into_owned()))));
             }
             Kind::Known(ref range) => Some(Range::clone(range)),
             Kind::Load => input(0).cloned(),
             Kind::Index { step } => input(0).map(|end| interval::index(end, step)),
             Kind::Join => hull(input(0), input(1)),
-            Kind::Carry(repeat, _) if self.runs_once(design, repeat) => input(0).cloned(),
+            Kind::Carry(body, _) if self.runs_once(design, body) => input(0).cloned(),
             Kind::Carry(..) => hull(input(0), input(1)),
-            Kind::Exit(repeat) => self.exit(design, id, repeat),
+            Kind::Exit(body) => self.exit(design, id, body),
             Kind::Guard { holds } => Some(self.reachability(id, holds)),
         };
         Ok(range.map(|range| (range, None)))
@@ -188,15 +193,15 @@ impl Analysis {
         Some(hull(arm(1, true).as_ref(), arm(2, false).as_ref())?.on_step_of(&all))
     }
 
-    fn exit(&self, design: &Design, id: FlowId, repeat: LoopId) -> Option<Range> {
+    fn exit(&self, design: &Design, id: FlowId, body: BlockId) -> Option<Range> {
         let &[entry, back, carry] = &self.graph.nodes[id].inputs[..] else { return None };
         let (before, after) = (self.ranges[entry].as_ref(), self.ranges[back].as_ref());
-        let Some(trips) = self.trips(design, repeat) else { return hull(before, after) };
+        let Some(trips) = self.trips(design, body) else { return hull(before, after) };
         let range = if trips.min().is_zero() { hull(before, after)? } else { after?.clone() };
         let (Kind::Carry(_, store), Some(before)) = (&self.graph.nodes[carry].kind, before) else {
             return Some(range);
         };
-        if !design.stores[*store].shape.is_empty() || after.is_none() {
+        if !matches!(design.stores[*store].kind, StoreKind::Register(_)) || after.is_none() {
             return Some(range);
         }
         let gain = self.range_of_form(&self.form(back).plus(&-&Fixed::ONE, &self.form(carry)));
@@ -204,13 +209,19 @@ impl Analysis {
     }
 
     /// How often a loop runs, unless it has no end.
-    pub fn trips(&self, design: &Design, repeat: LoopId) -> Option<Range> {
-        let end = self.ranges[self.graph.end_of(design, repeat)?].as_ref();
-        Some(interval::trips(end.unwrap_or(&Range::ZERO), design.tree.loops[repeat].step))
+    pub fn trips(&self, design: &Design, body: BlockId) -> Option<Range> {
+        let end = self.ranges[self.graph.end_of(design, body)?].as_ref();
+        let repeat = design.tree.loop_of(body)?;
+        let trips = interval::trips(end.unwrap_or(&Range::ZERO), repeat.step);
+        Some(if repeat.until.is_some() {
+            trips.hull(&trips.lesser(&Range::point(Fixed::ONE)))
+        } else {
+            trips
+        })
     }
 
-    fn runs_once(&self, design: &Design, repeat: LoopId) -> bool {
-        self.trips(design, repeat).is_some_and(|trips| *trips.max() <= Fixed::ONE)
+    fn runs_once(&self, design: &Design, body: BlockId) -> bool {
+        self.trips(design, body).is_some_and(|trips| *trips.max() <= Fixed::ONE)
     }
 
     fn form(&self, id: FlowId) -> Cow<'_, Form> {

@@ -3,8 +3,8 @@
 use super::analysis::{Analysis, Failure};
 use super::flow::{FlowId, Kind};
 use crate::error::Error;
-use crate::fixed::{MAX_BITS, Range};
-use crate::ir::{Design, Op, Purpose, Store, ValueId};
+use crate::fixed::{Domain, MAX_BITS, Range};
+use crate::ir::{Design, Op, Purpose, Store, StoreKind, ValueId};
 
 /// More errors than this are seldom read, and a generator loop can repeat one without end.
 const MOST_ERRORS: usize = 10;
@@ -46,6 +46,25 @@ pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
                 ))
                 .help("write it first; `once(|| ..)` does so before a streaming design starts"),
             ),
+            Op::Dequeue(store) if range.is_none() => Some(
+                Error::new(format!(
+                    "`{}` is popped before anything can be pushed to it",
+                    design.stores[*store].name
+                ))
+                .help("push first, or put the two sides in the arms of `parallel`"),
+            ),
+            Op::Call(foreign) => foreign
+                .inputs
+                .iter()
+                .zip(&analysis.graph.nodes[flow].inputs)
+                .find_map(|((name, domain), &arg)| misfit(name, domain, &analysis.refined_at(arg, flow)?)),
+            Op::Write(store) => match design.stores[*store].kind {
+                StoreKind::Dram(port) => {
+                    misfit(&design.ports[port].name, design.ports[port].domain.as_ref()?, range?)
+                }
+                _ => None,
+            },
+            Op::Check(check) if matches!(check.purpose, Purpose::Assertion(_)) => None,
             Op::Check(check) => {
                 let limits = analysis.limits.get(&flow)?;
                 let operand = &limits.operand;
@@ -55,14 +74,8 @@ pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
                 let value = operand.constant().map_or(operand.to_string(), ToString::to_string);
                 limits.always_clips().then(|| Error::new(check.complaint(value)))
             }
-            Op::Put(port) => {
-                let port = &design.ports[*port];
-                let (declared, range) = (port.domain.as_ref()?.range(), range?);
-                (!declared.covers(range)).then(|| {
-                    Error::new(format!("`{}` cannot hold every value that is written to it", port.name))
-                        .note(format!("the value lies in {range:?}, and the port holds {declared:?}"))
-                        .help("round and saturate the value with `.cast(type)`")
-                })
+            Op::Put(port, field) if design.ports[*port].is_data(*field) => {
+                misfit(&design.ports[*port].name, design.ports[*port].domain.as_ref()?, range?)
             }
             Op::Index(_) => {
                 let end = analysis.ranges[analysis.graph.nodes[flow].inputs[0]].as_ref()?;
@@ -70,6 +83,14 @@ pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
             }
             _ => None,
         }
+    })
+}
+
+fn misfit(port: &str, declared: &Domain, range: &Range) -> Option<Error> {
+    (!declared.range().covers(range)).then(|| {
+        Error::new(format!("`{port}` cannot hold every value that is written to it"))
+            .note(format!("the value lies in {range:?}, and the port holds {:?}", declared.range()))
+            .help("round and saturate the value with `.cast(type)`")
     })
 }
 
@@ -108,7 +129,9 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
             let store = store_of(carries[carries.len() - 1]);
             let Store { name, site, .. } = &design.stores[store];
             let nodes = || cycle.iter().filter_map(|&id| Some(&design.nodes[value_of(id)?]));
-            let write = nodes().rfind(|node| matches!(node.op, Op::Write(written) if written == store));
+            let write = nodes().rfind(
+                |node| matches!(node.op, Op::Write(written) | Op::Enqueue(written) if written == store),
+            );
             let site = write.map_or(*site, |write| write.site);
             if last.frac() > MAX_BITS / 2 {
                 return Error::new(format!("`{name}` needs more fraction bits each time round"))

@@ -8,7 +8,7 @@ use crate::fixed::{Fixed, Range};
 use crate::ir::Op;
 
 /// Each fact is tried on each operand, so only the innermost few are kept.
-const MOST_FACTS: usize = 8;
+const MOST_FACTS: usize = 12;
 
 /// A comparison's outcome, as a range for the difference of its sides.
 #[derive(Clone)]
@@ -34,7 +34,16 @@ impl Analysis {
                 (Kind::Op(Op::And), &[a, b]) if holds => pending.extend([(a, true), (b, true)]),
                 (Kind::Op(Op::Or), &[a, b]) if !holds => pending.extend([(a, false), (b, false)]),
                 (Kind::Op(op @ (Op::Less | Op::Equal)), &[a, b]) => {
-                    facts.extend(self.outcome(op, a, b, holds))
+                    facts.extend(self.outcome(op, a, b, holds));
+                    // What is below the lesser of two values is below each.
+                    if holds && matches!((op, &self.graph.nodes[b].kind), (Op::Less, Kind::Op(Op::Min))) {
+                        facts.extend(
+                            self.graph.nodes[b]
+                                .inputs
+                                .iter()
+                                .filter_map(|&side| self.outcome(op, a, side, true)),
+                        );
+                    }
                 }
                 _ => {}
             }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::analysis::{Analysis, Failure, hull};
 use super::flow::{FlowId, Kind};
 use crate::fixed::{Fixed, Range, Rounding};
-use crate::ir::{Design, LoopId, Op};
+use crate::ir::{BlockId, Design, Op};
 
 /// A loop of at most this many trips is followed through all of them.
 const SHORT_LOOP: usize = 64;
@@ -75,9 +75,9 @@ impl Analysis {
         })
     }
 
-    pub fn carried_by(&self, id: FlowId) -> Option<LoopId> {
+    pub fn carried_by(&self, id: FlowId) -> Option<BlockId> {
         match self.graph.nodes[id].kind {
-            Kind::Carry(repeat, _) => Some(repeat),
+            Kind::Carry(body, _) => Some(body),
             _ => None,
         }
     }

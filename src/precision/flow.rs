@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use index_vec::{IndexVec, define_index_type};
 use smallvec::{SmallVec, smallvec};
 
-use crate::fixed::Range;
-use crate::ir::{BlockId, Design, LoopId, Op, Stmt, StoreId, StoreKind, Tree, ValueId};
+use super::interval;
+use crate::fixed::{Domain, Range};
+use crate::ir::{BlockId, Design, Op, Stmt, StoreId, StoreKind, Tree, ValueId};
 
 define_index_type! {
     pub struct FlowId = u32;
@@ -31,9 +32,10 @@ pub enum Kind {
     /// Either input: a memory's old contents, and a word written to it.
     Join,
     /// A store at the start of an iteration: its contents before the loop, or after an iteration.
-    Carry(LoopId, StoreId),
+    /// The block is the loop's body. A fork carries its queues too, under its first block.
+    Carry(BlockId, StoreId),
     /// A store after a loop. The inputs are those of its carry, and then the carry.
-    Exit(LoopId),
+    Exit(BlockId),
     /// What is known inside an arm. The input is the condition.
     Guard { holds: bool },
 }
@@ -62,6 +64,9 @@ impl Graph {
         }
         for store in &design.stores {
             let kind = match &store.kind {
+                &StoreKind::Dram(port) if design.ports[port].kind.is_input() => {
+                    known(design.ports[port].domain.as_ref())
+                }
                 StoreKind::Register(Some(start)) => Kind::Op(Op::Const(start.clone())),
                 StoreKind::Table(values) => Kind::Known(Range::of(values).into()),
                 _ => Kind::Unset,
@@ -79,11 +84,14 @@ impl Graph {
         let mut inputs: SmallVec<_> =
             node.args.iter().map(|&arg| self.of_value[arg]).collect::<Option<_>>()?;
         let kind = match node.op {
-            Op::Read(_) | Op::Write(_) | Op::Clear(_) => return None,
-            Op::Arg(port) | Op::Take(port) => {
-                Kind::Known(design.ports[port].domain.as_ref()?.range().clone().into())
+            Op::Read(_) | Op::Write(_) | Op::Clear(_) | Op::Enqueue(_) | Op::Dequeue(_) => return None,
+            Op::Take(port, field) if !design.ports[port].is_data(field) => {
+                Kind::Known(interval::truth(true, true).into())
             }
-            Op::Put(_) => Kind::Copy,
+            Op::Arg(port) | Op::Take(port, _) => known(design.ports[port].domain.as_ref()),
+            Op::Call(ref foreign) => known(Some(&foreign.output.1)),
+            Op::Print(_) => Kind::Op(Op::Const(0.into())),
+            Op::Put(..) => Kind::Copy,
             Op::Index(repeat) => {
                 let repeat = &design.tree.loops[repeat];
                 inputs.push(self.of_value[repeat.end?]?);
@@ -99,15 +107,19 @@ impl Graph {
     pub fn needs(&self, design: &Design, id: FlowId) -> impl Iterator<Item = FlowId> + '_ {
         let node = &self.nodes[id];
         let end = match node.kind {
-            Kind::Carry(repeat, _) | Kind::Exit(repeat) => self.end_of(design, repeat),
+            Kind::Carry(body, _) | Kind::Exit(body) => self.end_of(design, body),
             _ => None,
         };
         node.inputs.iter().copied().chain(node.guard).chain(end)
     }
 
-    pub fn end_of(&self, design: &Design, repeat: LoopId) -> Option<FlowId> {
-        self.of_value[design.tree.loops[repeat].end?]
+    pub fn end_of(&self, design: &Design, body: BlockId) -> Option<FlowId> {
+        self.of_value[design.tree.loop_of(body)?.end?]
     }
+}
+
+fn known(domain: Option<&Domain>) -> Kind {
+    domain.map_or(Kind::Unset, |domain| Kind::Known(domain.range().clone().into()))
 }
 
 struct Walk<'a> {
@@ -131,14 +143,30 @@ impl Walk<'_> {
         self.graph.of_value[value].expect("a verified design computes a value before using it")
     }
 
-    fn block(&mut self, block: BlockId, guard: Option<FlowId>) {
-        for &stmt in &self.design.tree.blocks[block].stmts {
+    fn block(&mut self, block: BlockId, mut guard: Option<FlowId>) {
+        let tree = &self.design.tree;
+        for &stmt in &tree.blocks[block].stmts {
             match stmt {
-                Stmt::Eval(value) => self.operation(value, guard),
+                Stmt::Eval(value) => {
+                    self.operation(value, guard);
+                    guard = self.below_end(value, guard).or(guard);
+                }
                 Stmt::When(condition, arms) => self.when(self.flow(condition), arms, guard),
-                Stmt::Loop(repeat) => self.repeat(repeat, guard),
+                Stmt::Loop(_) | Stmt::Fork(_) => {
+                    self.repeat(tree.children(&stmt), matches!(stmt, Stmt::Loop(_)), guard)
+                }
             }
         }
+    }
+
+    /// A guard that knows an index to be below its loop's end, which bounds the indices of ragged tiles.
+    fn below_end(&mut self, value: ValueId, guard: Option<FlowId>) -> Option<FlowId> {
+        let Op::Index(repeat) = self.design.nodes[value].op else { return None };
+        let end = self.design.tree.loops[repeat]
+            .end
+            .filter(|&end| !matches!(self.design.nodes[end].op, Op::Const(_)))?;
+        let is_below = self.add(Kind::Op(Op::Less), &[self.flow(value), self.flow(end)], guard);
+        Some(self.add(Kind::Guard { holds: true }, &[is_below], guard))
     }
 
     fn operation(&mut self, id: ValueId, guard: Option<FlowId>) {
@@ -148,8 +176,8 @@ impl Walk<'_> {
                 self.graph.of_value[id] = Some(self.contents[store]);
                 return;
             }
-            Op::Read(store) => (Kind::Load, self.contents[store]),
-            Op::Write(_) => (Kind::Copy, self.flow(node.args[node.args.len() - 1])),
+            Op::Read(store) | Op::Dequeue(store) => (Kind::Load, self.contents[store]),
+            Op::Write(_) | Op::Enqueue(_) => (Kind::Copy, self.flow(node.args[node.args.len() - 1])),
             Op::Clear(store) => {
                 let unset = self.add(Kind::Unset, &[], None);
                 return self.set(store, unset);
@@ -161,12 +189,22 @@ impl Walk<'_> {
         };
         let flow = self.graph.nodes.push(Flow { kind, inputs: smallvec![input], guard, value: Some(id) });
         self.graph.of_value[id] = Some(flow);
-        if let Op::Write(store) = node.op {
-            let is_register = node.args.len() == 1;
-            let contents =
-                if is_register { flow } else { self.add(Kind::Join, &[self.contents[store], flow], None) };
+        if let Some(store) = self.changed_by(id) {
+            let contents = match self.design.stores[store].kind {
+                StoreKind::Register(_) => flow,
+                _ => self.add(Kind::Join, &[self.contents[store], flow], None),
+            };
             self.set(store, contents);
         }
+    }
+
+    /// The store whose range an operation may change. That of an input array is declared.
+    fn changed_by(&self, value: ValueId) -> Option<StoreId> {
+        let (Op::Write(store) | Op::Clear(store) | Op::Enqueue(store)) = self.design.nodes[value].op else {
+            return None;
+        };
+        let is_declared = matches!(self.design.stores[store].kind, StoreKind::Dram(port) if self.design.ports[port].kind.is_input());
+        (!is_declared).then_some(store)
     }
 
     fn when(&mut self, condition: FlowId, arms: [BlockId; 2], guard: Option<FlowId>) {
@@ -192,29 +230,29 @@ impl Walk<'_> {
         }
     }
 
-    fn repeat(&mut self, repeat: LoopId, guard: Option<FlowId>) {
-        let Design { tree, nodes, stores, .. } = self.design;
-        let body = tree.loops[repeat].body;
+    /// Walks a loop's body, or the threads of a fork, any of which may read what another enqueues.
+    fn repeat(&mut self, blocks: &[BlockId], is_loop: bool, guard: Option<FlowId>) {
+        let Design { tree, stores, .. } = self.design;
+        let Some(&body) = blocks.first() else { return };
         let mut written = BTreeSet::new();
-        tree.walk(Stmt::Loop(repeat), &mut |stmt| {
-            if let Stmt::Eval(value) = stmt
-                && let Op::Write(store) | Op::Clear(store) = nodes[value].op
-            {
-                written.insert(store);
-            }
+        blocks
+            .iter()
+            .for_each(|&block| tree.operations(block, &mut |value| written.extend(self.changed_by(value))));
+        written.retain(|&store| match stores[store].kind {
+            StoreKind::Queue { .. } => true,
+            _ => is_loop && !tree.encloses(body, stores[store].scope),
         });
-        written.retain(|&store| !tree.encloses(body, stores[store].scope));
         let mut carries = Vec::new();
         for &store in &written {
-            let carry = self.add(Kind::Carry(repeat, store), &[self.contents[store]], None);
+            let carry = self.add(Kind::Carry(body, store), &[self.contents[store]], None);
             self.set(store, carry);
             carries.push(carry);
         }
-        self.block(body, guard);
+        blocks.iter().for_each(|&block| self.block(block, guard));
         for (store, carry) in written.into_iter().zip(carries) {
             let (entry, back) = (self.graph.nodes[carry].inputs[0], self.contents[store]);
             self.graph.nodes[carry].inputs.push(back);
-            let exit = self.add(Kind::Exit(repeat), &[entry, back, carry], None);
+            let exit = self.add(Kind::Exit(body), &[entry, back, carry], None);
             self.set(store, exit);
         }
     }

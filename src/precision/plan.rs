@@ -54,7 +54,8 @@ impl Plan {
         let at_start = |kind: &StoreKind| match kind {
             StoreKind::Register(start) => start.clone().map(Range::point),
             StoreKind::Table(values) => Some(Range::of(values)),
-            StoreKind::Memory => None,
+            StoreKind::Dram(_) => Some(Range::ZERO),
+            StoreKind::Memory | StoreKind::Queue { .. } => None,
         };
         let mut stores: IndexVec<StoreId, _> =
             design.stores.iter().map(|store| at_start(&store.kind)).collect();
@@ -63,11 +64,18 @@ impl Plan {
             design.ports.iter().map(|port| (!port.kind.is_stream()).then_some(Range::ZERO)).collect();
         for (id, node) in design.nodes.iter_enumerated() {
             let target = match node.op {
-                Op::Write(store) => &mut stores[store],
-                Op::Put(port) => &mut ports[port],
+                Op::Write(store) | Op::Enqueue(store) => &mut stores[store],
+                Op::Put(port, field) if design.ports[port].is_data(field) => &mut ports[port],
                 _ => continue,
             };
             *target = hull(target.as_ref(), range_of(id));
+        }
+        for (store, range) in design.stores.iter().zip(&mut stores) {
+            if let StoreKind::Dram(port) = store.kind {
+                *range =
+                    design.ports[port].domain.as_ref().map(|domain| domain.range().clone()).or(range.take());
+                ports[port].clone_from(range);
+            }
         }
         for (range, port) in ports.iter_mut().zip(&design.ports) {
             *range = port.domain.as_ref().map(|domain| domain.range().clone()).or(range.take());
@@ -95,8 +103,8 @@ impl Plan {
         }
         for (id, node) in design.nodes.iter_enumerated() {
             let target = match node.op {
-                Op::Write(store) => &self.stores[store],
-                Op::Put(port) => &self.ports[port],
+                Op::Write(store) | Op::Enqueue(store) => &self.stores[store],
+                Op::Put(port, field) if design.ports[port].is_data(field) => &self.ports[port],
                 _ => continue,
             };
             if self.values[id] != Range::ZERO && !target.covers(&self.values[id]) {

@@ -37,7 +37,7 @@ impl Probe {
         while analysis.graph.of_value.len() <= value.index() {
             let id = analysis.graph.of_value.push(None);
             let mut blocks = design.tree.outwards(design.nodes[id].block);
-            if blocks.all(|block| design.tree.blocks[block].role != Role::Arm)
+            if blocks.all(|block| !matches!(design.tree.blocks[block].role, Role::Arm | Role::Lane(_)))
                 && let Some(flow) = analysis.graph.add_stateless(design, id, None)
             {
                 analysis.make_room();

@@ -9,7 +9,7 @@ use crate::accel::Accel;
 use crate::error::{Result, Site};
 use crate::fixed::{Fixed, Format, Range};
 use crate::hardware::Part;
-use crate::ir::{Op, Port};
+use crate::ir::{Op, Port, StoreKind};
 use crate::lower::Arith;
 use crate::sim::Activity;
 
@@ -94,17 +94,18 @@ impl Accel {
                 .ports
                 .iter()
                 .zip(&plan.ports)
-                .filter(move |(port, _)| port.kind.is_input() == is_input);
+                .filter(move |(port, _)| port.kind.is_output() != is_input);
             ports.map(|(Port { name, site, .. }, range)| Signal::new(name, range, *site))
         };
         let stores = design
             .stores
             .iter()
             .zip(&plan.stores)
+            .filter(|(store, _)| !matches!(store.kind, StoreKind::Dram(_)))
             .map(|(store, range)| Signal::new(&store.name, range, store.site));
         let values = design.nodes.iter_enumerated().filter_map(|(id, node)| match design.names.get(&id) {
             Some(name) => Some(Signal::new(name, &plan.values[id], node.site)),
-            None if node.op.is_global() || !node.op.has_result() || matches!(node.op, Op::Take(_)) => None,
+            None if node.op.is_global() || !node.op.has_result() || matches!(node.op, Op::Take(..)) => None,
             None => {
                 let kind: String =
                     node.op.to_string().chars().take_while(char::is_ascii_alphabetic).collect();

@@ -2,30 +2,29 @@
 
 use std::collections::VecDeque;
 
-use fastrand::Rng;
 use index_vec::IndexVec;
 
 use super::activity::Tally;
+use super::dram::{Dram, DramTiming, Traffic};
 use super::pins::{Pins, Place};
 use super::rtl::Device;
+use super::stream::{Offer, Staller, Stream};
 use super::{BATCH, Inbox, Pause};
 use crate::accel::Hardware;
 use crate::error::{Error, Result};
-use crate::fixed::{Fixed, Format};
+use crate::fixed::Fixed;
 use crate::hardware::Signal;
 use crate::ir::{PortId, PortKind};
 
 /// Hardware in which nothing has moved for this many cycles, with nothing withheld, never will.
-const QUIET_CYCLES: u32 = 4;
+const QUIET_CYCLES: u32 = 8;
 
-struct Stream {
-    port: PortId,
-    format: Format,
-    data: Place,
-    valid: Place,
-    ready: Place,
-    /// The words of an output that was offered and not taken.
-    offered: Vec<u32>,
+/// How the world around the hardware behaves.
+#[derive(Clone, Copy, Default)]
+pub struct Conditions {
+    pub seed: u64,
+    pub stall: f64,
+    pub dram: DramTiming,
 }
 
 pub struct Bench<'a> {
@@ -35,14 +34,13 @@ pub struct Bench<'a> {
     driven: Vec<u32>,
     sampled: Vec<u32>,
     sources: Vec<Stream>,
-    sinks: Vec<Stream>,
+    sinks: Vec<(Stream, Offer)>,
     done: Option<Place>,
     fault: Option<Place>,
-    rng: Rng,
-    /// The chance of a stall, out of 2^32.
-    stall: u32,
+    staller: Staller,
     now: u64,
     quiet: u32,
+    pub dram: Dram,
     pub inputs: IndexVec<PortId, Inbox>,
     pub outputs: IndexVec<PortId, VecDeque<Fixed>>,
     /// The cycles up to the last output, or to `done`.
@@ -54,38 +52,38 @@ pub struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    /// Resets the module, and starts it if it needs that.
+    /// Resets the module, and starts it if it needs that. `given` holds its arguments and arrays.
     pub fn new(
         device: Box<dyn Device + 'a>,
         hardware: &'a Hardware,
         pins: Pins,
-        stall: f64,
-        seed: u64,
-        arg: impl Fn(PortId) -> Fixed,
+        conditions: Conditions,
+        given: &IndexVec<PortId, Vec<Fixed>>,
     ) -> Result<Self> {
         let ports = || hardware.interface.ports.iter().enumerate().map(|(id, port)| (PortId::new(id), port));
         let streams = |kind: PortKind| {
-            let stream = |(port, format): (PortId, Format)| {
-                let [data, valid, ready] =
-                    [Signal::Data, Signal::Valid, Signal::Ready].map(|pin| pins.of_signal(pin(port)));
-                Stream { port, format, data, valid, ready, offered: Vec::new() }
-            };
-            ports()
-                .filter(|(_, port)| port.kind == kind)
-                .map(|(id, port)| stream((id, port.format)))
-                .collect()
+            ports().filter(move |(_, port)| port.kind == kind).map(|(id, port)| Stream::new(id, port, &pins))
         };
+        let (mut driven, mut staller) =
+            (vec![0; pins.sizes[0]], Staller::new(conditions.stall, conditions.seed));
         let mut bench = Self {
             device,
             hardware,
-            driven: vec![0; pins.sizes[0]],
+            dram: Dram::new(
+                &hardware.interface,
+                &pins,
+                given,
+                conditions.dram,
+                &mut staller.rng,
+                &mut driven,
+            ),
+            driven,
             sampled: vec![0; pins.sizes[1]],
-            sources: streams(PortKind::StreamIn),
-            sinks: streams(PortKind::StreamOut),
+            sources: streams(PortKind::StreamIn).collect(),
+            sinks: streams(PortKind::StreamOut).map(|stream| (stream, Offer::default())).collect(),
             done: pins.get(Signal::Done),
             fault: pins.get(Signal::Fault),
-            rng: Rng::with_seed(seed),
-            stall: (stall * f64::from(u32::MAX)) as u32,
+            staller,
             now: 0,
             quiet: 0,
             inputs: ports().map(|_| Inbox::default()).collect(),
@@ -97,7 +95,10 @@ impl<'a> Bench<'a> {
             pins,
         };
         for (id, port) in ports().filter(|(_, port)| port.kind == PortKind::ArgIn) {
-            bench.pins.of_signal(Signal::Data(id)).write(&mut bench.driven, &arg(id).raw(port.format.frac));
+            bench
+                .pins
+                .of_signal(Signal::Data(id))
+                .write(&mut bench.driven, &given[id][0].raw(port.format.frac));
         }
         for pulse in [Signal::Reset, Signal::Start].into_iter().filter_map(|signal| bench.pins.get(signal)) {
             pulse.set(&mut bench.driven, true);
@@ -133,83 +134,77 @@ impl<'a> Bench<'a> {
             if let Some(source) = self.sources.iter().find(is_dry) {
                 return Ok(Pause::Needs(source.port));
             }
-            self.cycle()?;
+            let withholds = self.drive();
+            let unknown = self.device.cycle(&self.driven, &mut self.sampled)?;
+            self.now += 1;
+            self.observe(unknown, withholds)
+                .map_err(|what| Error::mismatch(format!("{what} in cycle {}", self.now)))?;
         }
         Ok(Pause::Rests)
-    }
-
-    fn cycle(&mut self) -> Result<()> {
-        let mut withholds = self.drive();
-        let unknown = self.device.cycle(&self.driven, &mut self.sampled)?;
-        self.now += 1;
-        if let Some(pin) = unknown.filter(|_| !self.has_faulted()) {
-            return Err(self.complaint(&format!("`{}` has unknown bits", self.pins.sampled[pin])));
-        }
-        for source in &self.sources {
-            if source.valid.is_set(&self.driven) && source.ready.is_set(&self.sampled) {
-                self.inputs[source.port].values.pop_front();
-                source.valid.set(&mut self.driven, false);
-            }
-        }
-        let (mut offers, mut retracted) = (false, None);
-        for sink in &mut self.sinks {
-            let (is_valid, words) = (sink.valid.is_set(&self.sampled), &self.sampled[sink.data.words()]);
-            if !sink.offered.is_empty() && (!is_valid || sink.offered != words) {
-                retracted = Some(sink.port);
-            }
-            sink.offered.clear();
-            offers |= is_valid;
-            if is_valid && sink.ready.is_set(&self.driven) {
-                self.outputs[sink.port].push_back(sink.data.read(&self.sampled, sink.format));
-                self.cycles = self.now;
-            } else if is_valid {
-                sink.offered.extend(words);
-                withholds = true;
-            }
-        }
-        if let Some(port) = retracted {
-            let name = &self.hardware.interface.ports[port.index()].name;
-            return Err(self.complaint(&format!("`{name}` withdrew or changed a value before it was taken")));
-        }
-        let activity = &self.sampled[self.pins.activity.words()];
-        let moves = activity[0] & 1 == 1;
-        self.tally.record(activity);
-        self.is_done = self.done.is_some_and(|done| done.is_set(&self.sampled));
-        if self.is_done || (moves && self.sinks.is_empty()) {
-            self.cycles = self.now;
-        }
-        self.free_cycles += u64::from(!withholds);
-        self.quiet = if moves || offers || withholds { 0 } else { self.quiet + 1 };
-        Ok(())
     }
 
     /// Sets this cycle's inputs, and gives whether a value is held back.
     fn drive(&mut self) -> bool {
         let mut withholds = false;
         for source in &self.sources {
+            let fields = &self.inputs[source.port].values;
             if source.valid.is_set(&self.driven) {
                 continue;
+            } else if !fields.is_empty() && self.staller.allows() {
+                source.write(&mut self.driven, fields, &mut self.staller.rng);
+                source.valid.set(&mut self.driven, true);
+                continue;
             }
-            let next = self.inputs[source.port].values.front();
-            match next.filter(|_| self.stall == 0 || self.rng.u32(..) >= self.stall) {
-                Some(value) => {
-                    source.data.write(&mut self.driven, &value.raw(source.format.frac));
-                    source.valid.set(&mut self.driven, true);
-                }
-                None => {
-                    withholds |= next.is_some();
-                    // Hardware must not use data that is not valid.
-                    self.driven[source.data.words()].fill_with(|| self.rng.u32(..));
-                }
-            }
+            withholds |= !fields.is_empty();
+            // Hardware must not use data that is not valid.
+            source
+                .payload()
+                .for_each(|place| self.driven[place.words()].fill_with(|| self.staller.rng.u32(..)));
         }
-        for sink in &self.sinks {
-            sink.ready.set(&mut self.driven, self.stall == 0 || self.rng.u32(..) >= self.stall);
+        for (sink, _) in &self.sinks {
+            sink.ready.set(&mut self.driven, self.staller.allows());
         }
+        self.dram.drive(self.now, &mut self.driven, &mut self.staller);
         withholds
     }
 
-    fn complaint(&self, what: &str) -> Error {
-        Error::mismatch(format!("{what} in cycle {}", self.now))
+    /// Takes what the module did in a cycle, or says how it broke a rule.
+    fn observe(&mut self, unknown: Option<usize>, mut withholds: bool) -> Result<(), String> {
+        if let Some(pin) = unknown.filter(|_| !self.has_faulted()) {
+            return Err(format!("`{}` has unknown bits", self.pins.sampled[pin]));
+        }
+        for source in &self.sources {
+            if source.valid.is_set(&self.driven) && source.ready.is_set(&self.sampled) {
+                (0..source.fields()).for_each(|_| _ = self.inputs[source.port].values.pop_front());
+                source.valid.set(&mut self.driven, false);
+            }
+        }
+        let mut offers = false;
+        for (sink, offer) in &mut self.sinks {
+            let (is_valid, is_ready) = (sink.valid.is_set(&self.sampled), sink.ready.is_set(&self.driven));
+            if !offer.holds(&self.sampled, || sink.payload().collect(), is_valid, is_ready) {
+                let name = &self.hardware.interface.ports[sink.port.index()].name;
+                return Err(format!("`{name}` withdrew or changed a value before it was taken"));
+            } else if is_valid && is_ready {
+                sink.read(&self.sampled, &mut self.outputs[sink.port]);
+                self.cycles = self.now;
+            }
+            (offers, withholds) = (offers || is_valid, withholds || (is_valid && !is_ready));
+        }
+        let traffic = self.dram.observe(self.now, &mut self.driven, &self.sampled, &mut self.staller)?;
+        (offers, withholds) =
+            (offers || traffic == Traffic::Moving, withholds || traffic == Traffic::Delayed);
+        let activity = &self.sampled[self.pins.activity.words()];
+        let moves = activity[0] & 1 == 1;
+        self.tally.record(activity);
+        self.is_done = self.done.is_some_and(|done| done.is_set(&self.sampled));
+        if self.is_done && self.dram.is_busy() {
+            return Err("`done` rises before every burst has been answered".into());
+        } else if self.is_done || (moves && self.sinks.is_empty()) {
+            self.cycles = self.now;
+        }
+        self.free_cycles += u64::from(!withholds);
+        self.quiet = if moves || offers || withholds { 0 } else { self.quiet + 1 };
+        Ok(())
     }
 }

@@ -2,26 +2,56 @@
 
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
-use crate::ir::{Design, PortId, ValueId};
+use crate::ir::{Design, Port, PortId, ValueId};
 
-/// The result numbered `index` of `port`: what the model gave and by which operation, and what the
+/// The field numbered `index` of `port`: what the model gave and by which operation, and what the
 /// hardware gave. Either may have given none.
+#[inline]
 pub fn compare(
     design: &Design,
     port: PortId,
     index: u64,
-    model: Option<&(Fixed, ValueId)>,
+    model: Option<(&Fixed, ValueId)>,
     hardware: Option<&Fixed>,
 ) -> Result<()> {
-    let expected = model.map(|(value, _)| value);
-    if expected == hardware {
-        return Ok(());
+    if model.map(|(value, _)| value) == hardware {
+        Ok(())
+    } else {
+        Err(mismatch(design, &design.ports[port], index, model, hardware))
     }
-    let port = &design.ports[port];
+}
+
+#[cold]
+fn mismatch(
+    design: &Design,
+    port: &Port,
+    index: u64,
+    model: Option<(&Fixed, ValueId)>,
+    hardware: Option<&Fixed>,
+) -> Error {
     let shown = |value: Option<&Fixed>| value.map_or("nothing".into(), Fixed::to_string);
-    Err(Error::mismatch(format!("the hardware and the model differ on `{}` at index {index}", port.name))
-        .at(model.map_or(port.site, |&(_, put)| design.nodes[put].site))
-        .note(format!("the model gives {}", shown(expected)))
-        .note(format!("the hardware gives {}", shown(hardware)))
-        .help("record a waveform with `--trace FILE` or `.trace(path)`"))
+    Error::mismatch(format!(
+        "the hardware and the model differ on `{}` at {}",
+        port.name,
+        place(port, index as usize)
+    ))
+    .at(model.map_or(port.site, |(_, writer)| design.nodes[writer].site))
+    .note(format!("the model gives {}", shown(model.map(|(value, _)| value))))
+    .note(format!("the hardware gives {}", shown(hardware)))
+    .help("record a waveform with `--trace FILE` or `.trace(path)`")
+}
+
+fn place(port: &Port, index: usize) -> String {
+    let (beat, field) = (index / port.fields(), index % port.fields());
+    match port.lanes {
+        Some(lanes) if field < lanes => format!("beat {beat}, lane {field}"),
+        Some(lanes) if field < 2 * lanes => format!("beat {beat}, the keep bit of lane {}", field - lanes),
+        Some(_) => format!("beat {beat}, the last bit"),
+        None if port.shape.len() > 1 => {
+            let along =
+                |axis: usize| index / port.shape[axis + 1..].iter().product::<usize>() % port.shape[axis];
+            format!("index {:?}", (0..port.shape.len()).map(along).collect::<Vec<_>>())
+        }
+        None => format!("index {index}"),
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::random::Random;
+use super::{BATCH, Inbox};
 use crate::data::Reader;
 use crate::error::{Error, Result};
 use crate::fixed::{Domain, Fixed, Real};
@@ -25,6 +26,10 @@ pub struct Feed<'a> {
     port: &'a Port,
     domain: &'a Domain,
     source: Source<'a>,
+    /// The lengths of the frames to come, the values left in this one, and the next value.
+    frames: Box<dyn Iterator<Item = usize>>,
+    left: usize,
+    ahead: Option<Fixed>,
     /// How many values it has given, and how many of those lay between two steps.
     pub count: u64,
     pub rounded: u64,
@@ -32,28 +37,65 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn given(port: &'a Port, domain: &'a Domain, given: Given<'a>) -> Result<Self> {
-        let source = match given {
-            Given::Values(values) => Source::Values(values),
-            Given::File(path) => {
-                let reader = Reader::open(&path)?;
-                reader.require_flat()?;
-                Source::File(reader.into())
-            }
-        };
-        Ok(Self { port, domain, source, count: 0, rounded: 0, has_failed: false })
-    }
-
-    pub fn random(port: &'a Port, domain: &'a Domain, seed: u64, count: Option<u64>) -> Self {
-        let random = Random::new(domain.range(), seed, port.kind.is_stream());
-        Self {
+    fn new(
+        port: &'a Port,
+        source: Source<'a>,
+        frames: impl Iterator<Item = usize> + 'static,
+    ) -> Option<Self> {
+        let (domain, frames) = (port.domain.as_ref().filter(|_| port.kind.is_input())?, Box::new(frames));
+        Some(Self {
             port,
             domain,
-            source: Source::Random(random.into(), count),
+            source,
+            frames,
+            left: 0,
+            ahead: None,
             count: 0,
             rounded: 0,
             has_failed: false,
+        })
+    }
+
+    /// `None` for an output. Frames are the rows of a file that has several, or else all the values.
+    pub fn given(port: &'a Port, given: Given<'a>) -> Result<Option<Self>> {
+        let path = match given {
+            Given::Values(values) => return Ok(Self::new(port, Source::Values(values), std::iter::empty())),
+            Given::File(path) => path,
+        };
+        let reader = Reader::open(&path)?;
+        let row = (!reader.is_flat()?).then(|| reader.columns());
+        let wanted: usize = port.shape.iter().skip(1).product();
+        if port.shape.len() > 1 && row.is_some_and(|row| row != wanted) {
+            let cause = format!(
+                "its rows have {} values, but `{}` is of size {:?}",
+                reader.columns(),
+                port.name,
+                port.shape
+            );
+            return Err(Error::in_file(&path, cause));
+        } else if port.shape.len() <= 1 && port.lanes.is_none() {
+            reader.require_flat()?;
         }
+        Ok(Self::new(port, Source::File(reader.into()), row.into_iter().cycle()))
+    }
+
+    /// `None` for an output. A stream has `count` values.
+    pub fn random(port: &'a Port, seed: u64, count: Option<u64>) -> Option<Self> {
+        let random = Random::new(port.domain.as_ref()?.range(), seed, port.kind.is_stream());
+        let (mut rng, longest) = (fastrand::Rng::with_seed(seed), 4 * port.fields());
+        let source = Source::Random(random.into(), count.filter(|_| port.kind.is_stream()));
+        Self::new(port, source, std::iter::repeat_with(move || rng.usize(1..longest)))
+    }
+
+    /// Cuts the stream into frames of these lengths, over and over.
+    pub fn cut_into(&mut self, lengths: Vec<usize>) -> Result<()> {
+        if self.port.lanes.is_none() {
+            return Err(Error::new(format!("`{}` is not a stream of frames", self.port.name)));
+        } else if lengths.is_empty() || lengths.contains(&0) {
+            return Err(Error::new(format!("a frame of `{}` needs at least one value", self.port.name)));
+        }
+        self.frames = Box::new(lengths.into_iter().cycle());
+        Ok(())
     }
 
     pub fn is_given(&self) -> bool {
@@ -73,55 +115,98 @@ impl<'a> Feed<'a> {
         if let Source::File(reader) = &self.source { reader.sample_rate() } else { None }
     }
 
-    pub fn next(&mut self) -> Result<Option<Fixed>> {
-        self.read().inspect_err(|_| self.has_failed = true)
-    }
-
-    /// Reads to the end, unless a Rust iterator may have none, and gives how many values that was.
-    pub fn count_rest(&mut self) -> Result<u64> {
-        let before = self.count;
-        while self.length().is_some() && self.next()?.is_some() {}
-        Ok(self.count - before)
-    }
-
-    fn read(&mut self) -> Result<Option<Fixed>> {
-        let value = match &mut self.source {
-            Source::Random(_, count) if *count == Some(self.count) => return Ok(None),
-            Source::Random(random, _) => Some(Ok(random.next().into())),
-            Source::Values(values) => values.next(),
-            Source::File(reader) => reader.next(),
-        };
-        let value = match value {
-            None => return Ok(None),
-            Some(Err(error)) if matches!(self.source, Source::Values(_)) => {
-                return Err(self.error(error.message()));
-            }
-            Some(value) => value?,
-        };
-        let Some(step) = self.domain.admit(&value) else {
-            let cause =
-                format!("{value} is outside {}, the range of `{}`", self.domain.bounds(), self.port.name);
-            return Err(self
-                .error(&cause)
-                .at(self.port.site)
-                .help("scale the data, or widen the port's type"));
-        };
-        self.count += 1;
-        self.rounded += u64::from(value.exact() != Some(&step));
-        Ok(Some(step))
-    }
-
-    /// All the values, of which there must be exactly `size`.
-    pub fn all(&mut self, size: usize) -> Result<Vec<Fixed>> {
+    /// All the values of an argument or an array, and none of a stream.
+    pub fn at_start(&mut self) -> Result<Vec<Fixed>> {
+        if self.port.kind.is_stream() {
+            return Ok(Vec::new());
+        }
+        let size: usize = self.port.shape.iter().product();
         let values = std::iter::from_fn(|| self.next().transpose()).take(size).collect::<Result<Vec<_>>>()?;
         let wanted = format!("`{}` takes {size} value{}", self.port.name, if size == 1 { "" } else { "s" });
         if values.len() < size {
-            return Err(Error::new(format!("{wanted}, but {} are given", values.len())));
+            return Err(self.error(&format!("{wanted}, but the data ends after {}", values.len())));
         } else if self.is_given() && self.next()?.is_some() {
             self.count -= 1;
             return Err(self.error(&format!("{wanted}, and this is one too many")));
         }
         Ok(values)
+    }
+
+    /// Adds a batch of whole transfers to an inbox, or closes it.
+    pub fn fill(&mut self, inbox: &mut Inbox) -> Result<()> {
+        let enough = inbox.values.len() + BATCH;
+        while inbox.values.len() < enough && !inbox.closed {
+            match (self.ahead.take().map_or_else(|| self.next(), |value| Ok(Some(value)))?, self.port.lanes) {
+                (None, _) => inbox.closed = true,
+                (Some(value), None) => inbox.values.push_back(value),
+                (Some(first), Some(lanes)) => self.beat(first, lanes, inbox)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn beat(&mut self, first: Fixed, lanes: usize, inbox: &mut Inbox) -> Result<()> {
+        if self.left == 0 {
+            self.left = self.frames.next().unwrap_or(usize::MAX);
+        }
+        let mut kept = 0;
+        self.ahead = Some(first);
+        while let Some(value) = self.ahead.take_if(|_| kept < lanes && self.left > 0) {
+            inbox.values.push_back(value);
+            (kept, self.left, self.ahead) = (kept + 1, self.left - 1, self.next()?);
+        }
+        inbox.values.extend(std::iter::repeat_n(self.domain.nearest_zero(), lanes - kept));
+        let flags = (0..lanes).map(|lane| lane < kept).chain([self.left == 0 || self.ahead.is_none()]);
+        inbox.values.extend(flags.map(Fixed::from));
+        Ok(())
+    }
+
+    /// How many of the values that were read the design has taken, given what is left in its inbox.
+    pub fn taken(&self, inbox: &Inbox) -> u64 {
+        let (fields, lanes) = (self.port.fields(), self.port.lanes);
+        let is_value = |(place, field): &(usize, &Fixed)| {
+            lanes.is_none_or(|lanes| (lanes..2 * lanes).contains(&(place % fields)) && !field.is_zero())
+        };
+        self.count
+            - (inbox.values.iter().enumerate().filter(is_value).count() + usize::from(self.ahead.is_some()))
+                as u64
+    }
+
+    /// Reads to the end, unless a Rust iterator may have none.
+    pub fn drain(&mut self) -> Result<()> {
+        while self.length().is_some() && self.next()?.is_some() {}
+        Ok(())
+    }
+
+    #[inline]
+    fn next(&mut self) -> Result<Option<Fixed>> {
+        let value = match &mut self.source {
+            Source::Random(_, count) if *count == Some(self.count) => None,
+            Source::Random(random, _) => {
+                self.count += 1;
+                return Ok(Some(random.next()));
+            }
+            Source::Values(values) => values.next(),
+            Source::File(reader) => reader.next(),
+        };
+        let (step, is_exact) = match value {
+            None => return Ok(None),
+            Some(Ok(value)) => self.domain.admit(value).map_err(|value| self.outside(&value))?,
+            Some(Err(error)) if matches!(self.source, Source::Values(_)) => {
+                return Err(self.error(error.message()));
+            }
+            Some(Err(error)) => return Err(error),
+        };
+        self.count += 1;
+        self.rounded += u64::from(!is_exact);
+        Ok(Some(step))
+    }
+
+    #[cold]
+    fn outside(&mut self, value: &Real) -> Error {
+        self.has_failed = true;
+        let cause = format!("{value} is outside {}, the range of `{}`", self.domain.bounds(), self.port.name);
+        self.error(&cause).at(self.port.site).help("scale the data, or widen the port's type")
     }
 
     fn error(&self, cause: &str) -> Error {

@@ -5,17 +5,22 @@
 mod activity;
 mod bench;
 mod compare;
+mod dram;
 mod feed;
 mod outcome;
 mod pins;
+mod ports;
 mod random;
 mod reference;
 mod results;
 pub(crate) mod rtl;
 mod run;
 mod simulation;
+pub(crate) mod sizing;
+mod stream;
 
-pub use outcome::{Activity, Outcome};
+pub use dram::DramTiming;
+pub use outcome::{Activity, Outcome, Produced};
 pub use rtl::Simulator;
 pub use simulation::{Simulation, cosim_all};
 

@@ -10,8 +10,8 @@ use crate::hardware::Controller;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Each output's name, how many values it gave, and those that were kept.
-    pub outputs: Vec<(String, u64, Vec<Fixed>)>,
+    /// What each output gave.
+    pub outputs: Vec<Produced>,
     /// The values taken from the longest input.
     pub samples: u64,
     /// For each input that had any, how many values lay between two steps and were rounded.
@@ -26,22 +26,51 @@ pub struct Outcome {
     pub values_compared: u64,
     /// From the first cycle after reset or start, to the last output or `done`.
     pub cycles: Option<u64>,
+    /// The bytes of the beats that the hardware read from DRAM.
+    pub dram_bytes_read: u64,
+    /// The bytes that it wrote there.
+    pub dram_bytes_written: u64,
     /// What each loop did in hardware.
     pub controllers: Vec<Activity>,
     /// The first difference between the hardware and the model.
     pub mismatch: Option<Error>,
 }
 
+/// What one output gave.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Produced {
+    /// The port's name.
+    pub name: String,
+    /// How many values there were.
+    pub count: u64,
+    /// Those that were kept, row by row.
+    #[serde(rename = "first")]
+    pub values: Vec<Fixed>,
+    /// For a stream of frames, the lengths of the first ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<u64>,
+}
+
 impl Outcome {
-    /// An output's values. In a co-simulation they are the hardware's.
+    /// What an output gave. In a co-simulation it is the hardware's.
+    ///
+    /// # Panics
+    /// If the design has no output of that name.
+    #[track_caller]
+    pub fn produced(&self, name: &str) -> &Produced {
+        let names = || self.outputs.iter().map(|output| &output.name).collect::<Vec<_>>();
+        let found = self.outputs.iter().find(|output| output.name == name);
+        found.unwrap_or_else(|| panic!("there is no output `{name}`; the outputs are {:?}", names()))
+    }
+
+    /// An output's values.
     ///
     /// # Panics
     /// If the design has no output of that name.
     #[track_caller]
     pub fn output(&self, name: &str) -> &[Fixed] {
-        let names = || self.outputs.iter().map(|output| &output.0).collect::<Vec<_>>();
-        let found = self.outputs.iter().find(|output| output.0 == name);
-        &found.unwrap_or_else(|| panic!("there is no output `{name}`; the outputs are {:?}", names())).2
+        &self.produced(name).values
     }
 
     /// An output's values, each as the nearest `f64`.

@@ -2,29 +2,70 @@
 
 use std::path::Path;
 
+use super::outcome::Produced;
 use crate::data::{Layout, Staged, Writer};
 use crate::error::Result;
 use crate::fixed::Fixed;
+use crate::ir::Port;
 
-pub struct Results {
+pub struct Results<'a> {
+    port: &'a Port,
     writer: Option<Writer>,
-    /// The first values, up to `room`.
-    pub kept: Vec<Fixed>,
+    /// How many values, and how many frames' lengths, are kept.
     room: usize,
-    pub count: u64,
+    pub produced: Produced,
+    /// How many fields have come, and those of the beat that is not yet whole.
+    pub fields: u64,
+    beat: Vec<Fixed>,
+    /// The count of values when the frame began.
+    frame_start: u64,
 }
 
-impl Results {
-    pub fn new(file: Option<&Path>, layout: &Layout, room: usize) -> Result<Self> {
+impl<'a> Results<'a> {
+    pub fn new(port: &'a Port, file: Option<&Path>, layout: &Layout, room: usize) -> Result<Self> {
         let writer = file.map(|path| Writer::create(path, layout)).transpose()?;
-        Ok(Self { room: if writer.is_some() { 0 } else { room }, writer, kept: Vec::new(), count: 0 })
+        let produced = Produced { name: port.name.clone(), ..Produced::default() };
+        Ok(Self {
+            port,
+            room: if writer.is_some() { 0 } else { room },
+            writer,
+            produced,
+            fields: 0,
+            beat: Vec::new(),
+            frame_start: 0,
+        })
     }
 
-    pub fn push(&mut self, value: Fixed) -> Result<()> {
-        self.count += 1;
+    /// Takes the next field of a transfer.
+    #[inline]
+    pub fn push(&mut self, field: Fixed) -> Result<()> {
+        self.fields += 1;
+        let Some(lanes) = self.port.lanes else { return self.keep(field) };
+        if self.beat.len() < 2 * lanes {
+            self.beat.push(field);
+            return Ok(());
+        }
+        let mut values = std::mem::take(&mut self.beat);
+        let kept = values.split_off(lanes);
+        values
+            .into_iter()
+            .zip(kept)
+            .filter(|(_, kept)| !kept.is_zero())
+            .try_for_each(|(value, _)| self.keep(value))?;
+        if !field.is_zero() && self.produced.frames.len() < self.room {
+            self.produced
+                .frames
+                .push(self.produced.count - std::mem::replace(&mut self.frame_start, self.produced.count));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn keep(&mut self, value: Fixed) -> Result<()> {
+        self.produced.count += 1;
         self.writer.as_mut().map_or(Ok(()), |writer| writer.push(&value))?;
-        if self.kept.len() < self.room {
-            self.kept.push(value);
+        if self.produced.values.len() < self.room {
+            self.produced.values.push(value);
         }
         Ok(())
     }

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::bench::Conditions;
+use super::dram::DramTiming;
 use super::feed::Given;
 use super::outcome::Outcome;
 use super::pins::Pins;
+use super::reference::DEFAULT_PATIENCE;
 use super::rtl::{Rig, Simulator};
 use super::run::Run;
 use crate::accel::Accel;
@@ -18,10 +21,12 @@ pub struct Simulation<'a> {
     with_hardware: bool,
     pub(super) inputs: Vec<(String, Given<'a>)>,
     pub(super) files: Vec<(String, PathBuf)>,
-    pub(super) seed: u64,
+    pub(super) frames: Vec<(String, Vec<usize>)>,
+    pub(super) conditions: Conditions,
+    pub(super) max_trips: u64,
+    pub(super) printer: Box<dyn FnMut(String) + 'a>,
     pub(super) samples: Option<u64>,
     pub(super) keep: usize,
-    pub(super) stall: f64,
     pub(super) audits: bool,
     pub(super) trace: Option<PathBuf>,
     pub(super) progress: Box<dyn FnMut(u64, Option<u64>) + 'a>,
@@ -37,10 +42,12 @@ impl Accel {
             with_hardware: false,
             inputs: Vec::new(),
             files: Vec::new(),
-            seed: 0,
+            frames: Vec::new(),
+            conditions: Conditions::default(),
+            max_trips: DEFAULT_PATIENCE,
+            printer: Box::new(|line| eprintln!("{line}")),
             samples: None,
             keep: usize::MAX,
-            stall: 0.0,
             audits: false,
             trace: None,
             progress: Box::new(|_, _| {}),
@@ -82,7 +89,7 @@ impl<'a> Simulation<'a> {
 
     /// Seeds the generated inputs, the stalls and the hardware's state before reset. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { conditions: Conditions { seed, ..self.conditions }, ..self }
     }
 
     /// Sets the length of each generated stream. The default is 1000, or as many as the design takes
@@ -98,7 +105,30 @@ impl<'a> Simulation<'a> {
 
     /// Delays each valid and withholds each ready with this probability in each cycle.
     pub fn stall(self, probability: f64) -> Self {
-        Self { stall: probability, ..self }
+        Self { conditions: Conditions { stall: probability, ..self.conditions }, ..self }
+    }
+
+    /// Sets how long DRAM takes.
+    pub fn dram(self, dram: DramTiming) -> Self {
+        Self { conditions: Conditions { dram, ..self.conditions }, ..self }
+    }
+
+    /// Cuts an input of frames into frames of these lengths, over and over. Otherwise a file's rows
+    /// are its frames, a plain list is one frame, and generated frames have random lengths.
+    pub fn frames(mut self, port: &str, lengths: impl IntoIterator<Item = usize>) -> Self {
+        self.frames.push((port.into(), lengths.into_iter().collect()));
+        self
+    }
+
+    /// Sets how many trips a loop with no count may make, while no input is taken, before the run
+    /// stops with an error. The default is 2^22.
+    pub fn max_trips(self, trips: u64) -> Self {
+        Self { max_trips: trips, ..self }
+    }
+
+    /// Sends the lines that the design shows to `print`, instead of to standard error.
+    pub fn on_show(self, print: impl FnMut(String) + 'a) -> Self {
+        Self { printer: Box::new(print), ..self }
     }
 
     /// Chooses the Verilog simulator. The default is Verilator.
@@ -146,7 +176,8 @@ pub fn cosim_all<'a>(simulations: impl IntoIterator<Item = Simulation<'a>>) -> R
     for mut simulation in simulations {
         simulator.get_or_insert(simulation.simulator);
         traces |= simulation.trace.is_some();
-        let (accel, verilog, stall) = (simulation.accel, simulation.verilog.take(), simulation.stall);
+        let (accel, verilog, stall) =
+            (simulation.accel, simulation.verilog.take(), simulation.conditions.stall);
         let prepare = || {
             if !(0.0..=0.999).contains(&stall) {
                 return Err(Error::new(format!(

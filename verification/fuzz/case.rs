@@ -13,6 +13,12 @@ pub struct Case {
     pub args: Vec<Format>,
     pub stall: f64,
     pub clock: Option<f64>,
+    /// The input arrays, which make the design run once.
+    pub arrays: Vec<(Vec<usize>, Format)>,
+    pub bus_bits: u32,
+    pub buses: usize,
+    /// The lanes of a stream of frames in and of one out.
+    pub frames: Option<usize>,
     pub steps: Vec<Step>,
 }
 
@@ -39,6 +45,12 @@ pub enum Action {
     Lookup(Vec<i64>, Pick),
     Read(Pick),
     Send(Pick, Pick),
+    /// Takes a beat, and sends one that is made from it.
+    Beat(Pick),
+    /// Sends a frame.
+    Frame(Trips),
+    /// Calls a black box of this latency.
+    Call(u32, Pick, Pick),
 
     Register(i64),
     Get(Pick),
@@ -57,12 +69,28 @@ pub enum Action {
     /// Adds to a word of a memory.
     Update(Pick, [Index; 2], Pick, Fit),
     Copy(Pick),
+    /// Copies a memory into a new one, tile by tile, with this many lanes.
+    Tiles(Pick, usize, usize),
+    /// Copies a memory to DRAM, with this many lanes.
+    Spill(Pick, usize),
+    /// Pushes a value on a stack, and pops one if the test holds.
+    Stack(Pick, Test),
 
     /// These have blocks: two for a condition, and one for a loop.
     When(Test),
     Each(Trips),
     Sum(Trips),
     Fold(Trips, Pick, Fit),
+    /// The greatest of the block's values, or the first least with its index.
+    Reduce(Trips, bool),
+    /// Adds a memory that the block scales into a new one.
+    ReduceInto(Trips, Pick),
+    /// Halves a value until nothing is left.
+    While(Pick),
+    /// Two arms: one pushes this many values, and one pops them. The FIFO may have a depth.
+    Parallel(i64, Option<usize>),
+    /// The same two loops, one after the other, through a memory or a FIFO.
+    Stages(Trips, bool),
 }
 
 /// How a value is brought into a format.
@@ -94,4 +122,8 @@ pub struct Trips {
     /// A value that cuts the loop short.
     pub data: Option<Pick>,
     pub step: usize,
+    pub lanes: usize,
+    pub schedule: Schedule,
+    /// The loop ends early when this bit of a value, plus the index, is set.
+    pub exit: Option<(Pick, i32)>,
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use millrace::ErrorKind;
 use millrace::prelude::*;
-use millrace::sim::cosim_all;
+use millrace::sim::{DramTiming, cosim_all};
 
 use super::case::Case;
 use super::write;
@@ -26,7 +26,14 @@ pub fn check(cases: &[Case], simulator: Simulator) -> Vec<Verdict> {
     let built: Vec<_> = cases.iter().map(|case| build(case, simulator)).collect();
     let runs = cases.iter().zip(&built).filter_map(|(case, accel)| {
         let run = accel.as_ref().ok()?.cosim().simulator(simulator).audit_ranges();
-        Some(run.seed(case.seed).stall(case.stall).samples(SAMPLES * (1 + case.seed % 4)).keep(0))
+        let dram = DramTiming {
+            latency: (case.seed % 7 * 3) as u16,
+            jitter: (case.seed % 3 * 10) as u16,
+            ..DramTiming::default()
+        };
+        let run =
+            if case.arrays.is_empty() { run.samples(SAMPLES * (1 + case.seed % 4)) } else { run.dram(dram) };
+        Some(run.seed(case.seed).stall(case.stall).keep(0))
     });
     let outcomes = match cosim_all(runs) {
         Ok(outcomes) => outcomes,

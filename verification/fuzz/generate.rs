@@ -15,7 +15,15 @@ pub fn case(seed: u64) -> Case {
     let streams = (0..[0, 1, 1, 1, 2, 3][draw.rng.usize(..6)]).map(|_| draw.format()).collect();
     let args = (0..draw.rng.usize(1..3)).map(|_| draw.format()).collect();
     let (stall, clock) = (draw.one(&[0.0, 0.3, 0.7]), draw.one(&[None, None, Some(40.0), Some(350.0)]));
-    Case { seed, streams, args, stall, clock, steps: draw.block(0) }
+    let arrays = (0..draw.one(&[0, 0, 0, 1, 2]))
+        .map(|_| (draw.shape(40), Format { bits: draw.one(&[1, 7, 8, 12, 16, 20, 32]), ..draw.format() }))
+        .collect();
+    let (bus_bits, buses, frames) = (
+        draw.one(&[32, 32, 64, 128, 512]),
+        draw.one(&[1, 1, 2]),
+        draw.one(&[None, None, None, Some(1), Some(3)]),
+    );
+    Case { seed, streams, args, stall, clock, arrays, bus_bits, buses, frames, steps: draw.block(0) }
 }
 
 struct Draw {
@@ -53,6 +61,18 @@ impl Draw {
         Format { signed: self.rng.bool(), bits, frac: self.frac() }
     }
 
+    fn shape(&mut self, longest: usize) -> Vec<usize> {
+        if self.rng.bool() {
+            vec![self.rng.usize(1..longest)]
+        } else {
+            vec![self.rng.usize(1..7), self.rng.usize(1..12)]
+        }
+    }
+
+    fn lanes(&mut self) -> usize {
+        self.one(&[1, 1, 1, 1, 2, 2, 3, 4, 5])
+    }
+
     fn fit(&mut self) -> Fit {
         Fit(self.format(), self.one(Rounding::all()), self.one(Overflow::all()))
     }
@@ -81,13 +101,14 @@ impl Draw {
     }
 
     fn trips(&mut self) -> Trips {
-        let data = (self.rng.u8(..3) == 0).then(|| self.pick());
-        Trips {
-            start: self.one(&[0, 0, 0, 1, -2]),
-            most: self.rng.i64(0..8),
-            data,
-            step: self.one(&[1, 1, 1, 2, 3]),
-        }
+        let (data, exit) = (
+            (self.rng.u8(..3) == 0).then(|| self.pick()),
+            (self.rng.u8(..8) == 0).then(|| (self.pick(), self.rng.i32(1..3))),
+        );
+        let schedule =
+            self.one(&[Schedule::Pipelined, Schedule::Pipelined, Schedule::Streaming, Schedule::Sequential]);
+        let (start, step) = (self.one(&[0, 0, 0, 1, -2]), self.one(&[1, 1, 1, 1, 2, 3]));
+        Trips { start, most: self.rng.i64(0..10), data, step, lanes: self.lanes(), schedule, exit }
     }
 
     fn block(&mut self, depth: usize) -> Vec<Step> {
@@ -105,13 +126,16 @@ impl Draw {
         let action = match kind.unwrap() {
             0 => self.arithmetic(),
             1 if self.rng.u8(..4) == 0 => Action::Read(self.pick()),
+            1 if self.rng.u8(..6) == 0 => {
+                [Action::Beat(self.pick()), Action::Frame(self.trips())][self.rng.usize(..2)].clone()
+            }
             1 => Action::Send(self.rng.usize(..8), self.pick()),
             2 => self.register(),
             3 => self.memory(),
             _ => self.control(),
         };
         let blocks = match action {
-            Action::When(_) => 2,
+            Action::When(_) | Action::Parallel(..) | Action::Stages(..) => 2,
             _ => usize::from(kind == Some(4)),
         };
         Step { action, blocks: (0..blocks).map(|_| self.block(depth + 1)).collect() }
@@ -119,7 +143,8 @@ impl Draw {
 
     fn arithmetic(&mut self) -> Action {
         let a = self.pick();
-        match self.rng.u8(..60) {
+        match self.rng.u8(..61) {
+            60 => Action::Call(self.one(&[0, 1, 3]), a, self.pick()),
             0..2 => Action::Constant(self.small(), self.frac()),
             2..22 => Action::Binary(
                 self.one(&['+', '+', '-', '-', '*', '*', 'm', 'M', '&', '|', '^']),
@@ -152,11 +177,11 @@ impl Draw {
     }
 
     fn memory(&mut self) -> Action {
-        match self.rng.u8(..12) {
-            0..2 => {
-                let shape = (0..self.one(&[1, 1, 2])).map(|_| self.rng.usize(1..9)).collect();
-                Action::Memory { shape, is_registers: self.rng.u8(..5) == 0 }
-            }
+        match self.rng.u8(..15) {
+            0..2 => Action::Memory { shape: self.shape(14), is_registers: self.rng.u8(..6) == 0 },
+            12 => Action::Tiles(self.pick(), self.rng.usize(1..9), self.lanes()),
+            13 => Action::Spill(self.pick(), self.lanes() * self.lanes()),
+            14 => Action::Stack(self.pick(), self.test()),
             2..6 => Action::Load(self.pick(), self.indices()),
             6..9 => Action::Store(self.pick(), self.indices(), self.pick(), self.fit()),
             9..11 => Action::Update(self.pick(), self.indices(), self.pick(), self.fit()),
@@ -165,7 +190,13 @@ impl Draw {
     }
 
     fn control(&mut self) -> Action {
-        match self.rng.u8(..8) {
+        match self.rng.u8(..14) {
+            8 => Action::Reduce(self.trips(), self.rng.bool()),
+            9 => Action::ReduceInto(self.trips(), self.pick()),
+            10 => Action::While(self.pick()),
+            11 => Action::Parallel(self.rng.i64(1..7), self.one(&[None, Some(1), Some(2)])),
+            12 => Action::Stages(self.trips(), self.rng.u8(..3) == 0),
+            13 => Action::Each(self.trips()),
             0..3 => Action::When(self.test()),
             3..6 => Action::Each(self.trips()),
             6 => Action::Sum(self.trips()),

@@ -2,7 +2,9 @@
 
 mod case;
 mod check;
+mod control;
 mod generate;
+mod memory;
 mod shrink;
 mod write;
 

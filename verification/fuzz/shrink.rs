@@ -36,6 +36,7 @@ fn smaller(case: &Case) -> Vec<Case> {
     cases.extend(
         case.streams.split_last().map(|(_, streams)| Case { streams: streams.into(), ..case.clone() }),
     );
+    cases.extend(case.arrays.split_last().map(|(_, arrays)| Case { arrays: arrays.into(), ..case.clone() }));
     cases
 }
 

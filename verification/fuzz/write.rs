@@ -2,10 +2,11 @@
 
 use millrace::prelude::*;
 
-use super::case::{Action, Case, Fit, Index, Pick, Step, Test, Trips};
+use super::case::{Action, Case, Fit, Pick, Step, Test};
+use super::memory::Memory;
 
 /// An operand of a product is cut down to a word if it may have more bits than this.
-const WIDEST_FACTOR: u32 = 150;
+pub const WIDEST_FACTOR: u32 = 150;
 
 pub fn design(case: &Case) -> Result<Accel> {
     let design = accel("fuzzed", || {
@@ -18,76 +19,55 @@ pub fn design(case: &Case) -> Result<Accel> {
             .extend(case.args.iter().enumerate().map(|(n, &it)| (arg_in(&format!("a{n}"), it), it.bits)));
         scope.values.extend(scope.inputs.iter().map(|(input, bits)| (input.read(), *bits)));
         scope.registers.push(reg("first", 1));
+        scope.frames =
+            case.frames.map(|lanes| (frames_in("f", integer(3..=900), lanes), frames_out("g", lanes)));
         scope.declare(&[6], false);
+        scope.declare_arrays(&case.arrays);
         case.steps.iter().for_each(|step| scope.step(step));
         // Whatever is not seen is optimised away, and so not tested.
         stream_out("newest", scope.value(0));
         stream_out("all", sum(scope.values.iter().map(|value| value.0)));
         arg_out("registers", sum(scope.registers.iter().map(|register| register.get())));
-    })?;
+    })?
+    .buses(case.buses, case.bus_bits)?;
     match case.clock {
         Some(mhz) => design.clock(mhz),
         None => Ok(design),
     }
 }
 
-#[derive(Clone)]
-enum Memory {
-    Sram(Sram),
-    Registers(RegFile),
-}
-
-impl Memory {
-    fn sides(&self) -> (&dyn Reader, &dyn Writer) {
-        match self {
-            Self::Sram(sram) => (sram, sram),
-            Self::Registers(file) => (file, file),
-        }
-    }
-
-    fn shape(&self) -> Vec<usize> {
-        self.sides().0.extent().unwrap()
-    }
-
-    fn at(&self, place: Vec<Num>) -> Num {
-        match self {
-            Self::Sram(sram) => sram.at(place),
-            Self::Registers(file) => file.at(place),
-        }
-    }
-
-    fn write(&self, place: Vec<Num>, value: Num) {
-        match self {
-            Self::Sram(sram) => sram.write(place, value),
-            Self::Registers(file) => file.write(place, value),
-        }
-    }
-}
-
 #[derive(Clone, Default)]
-struct Scope {
+pub struct Scope {
     /// Each value, with a rough idea of its bits.
-    values: Vec<(Num, u32)>,
-    indices: Vec<Num>,
-    registers: Vec<Reg>,
+    pub values: Vec<(Num, u32)>,
+    /// Each loop's index, and its least and greatest value.
+    pub indices: Vec<(Num, i64, i64)>,
+    pub registers: Vec<Reg>,
     /// A register that starts afresh in each run, and that only ever grows.
-    total: Option<Reg>,
-    memories: Vec<Memory>,
-    inputs: Vec<(Input, u32)>,
-    outputs: Vec<Output>,
-    is_top: bool,
+    pub total: Option<Reg>,
+    pub memories: Vec<Memory>,
+    pub inputs: Vec<(Input, u32)>,
+    pub outputs: Vec<Output>,
+    pub frames: Option<(FramesIn, FramesOut)>,
+    /// Output arrays, of the same sizes as the input arrays.
+    pub results: Vec<Dram>,
+    pub is_top: bool,
+    pub has_lanes: bool,
+    /// How many times lanes repeat this block.
+    pub copies: usize,
+    pub formats: Vec<Format>,
 }
 
-fn picked<T>(pool: &[T], pick: Pick) -> Option<&T> {
+pub fn picked<T>(pool: &[T], pick: Pick) -> Option<&T> {
     pool.iter().rev().nth(pick % pool.len().max(1))
 }
 
-fn fitted(value: Num, Fit(format, rounding, overflow): &Fit) -> Num {
+pub fn fitted(value: Num, Fit(format, rounding, overflow): &Fit) -> Num {
     value.cast_by(Type::from(*format).rounding(*rounding), *overflow)
 }
 
 /// A value as a whole number below `count`.
-fn below(value: Num, count: usize) -> Num {
+pub fn below(value: Num, count: usize) -> Num {
     value.bits(0..count.ilog2() as i32 + 1).min(count - 1)
 }
 
@@ -103,7 +83,7 @@ fn compare(relation: char, a: Num, b: Num) -> Bit {
 }
 
 impl Scope {
-    fn value(&self, pick: Pick) -> Num {
+    pub fn value(&self, pick: Pick) -> Num {
         picked(&self.values, pick).unwrap().0
     }
 
@@ -111,7 +91,7 @@ impl Scope {
         picked(&self.values, pick).unwrap().1
     }
 
-    fn test(&self, test: &Test) -> Bit {
+    pub fn test(&self, test: &Test) -> Bit {
         match *test {
             Test::Compare(relation, a, b) => compare(relation, self.value(a), self.value(b)),
             Test::Against(relation, a, limit) => compare(relation, self.value(a), constant(limit)),
@@ -122,56 +102,7 @@ impl Scope {
         }
     }
 
-    /// Runs a block in a scope of its own, and gives its newest value.
-    fn nested(&self, steps: &[Step], index: Option<Num>, carried: Option<Num>) -> Num {
-        let mut inner = Scope { is_top: false, ..self.clone() };
-        inner.indices.extend(index);
-        inner.values.extend(index.into_iter().chain(carried).map(|value| (value, 20)));
-        steps.iter().for_each(|step| inner.step(step));
-        inner.value(0)
-    }
-
-    fn over(&self, trips: Trips) -> Over {
-        let length = trips
-            .data
-            .map_or(constant(trips.most), |pick| below(self.value(pick), trips.most as usize + 2) - 1);
-        over(constant(trips.start)..length + trips.start).step(trips.step)
-    }
-
-    fn declare(&mut self, shape: &[usize], is_registers: bool) {
-        let name = format!("m{}", self.memories.len());
-        let memory = if is_registers {
-            Memory::Registers(regfile(&name, shape.to_vec()))
-        } else {
-            Memory::Sram(sram(&name, shape.to_vec()))
-        };
-        if self.is_top && self.values.len() % 2 == 0 {
-            once(|| copy(&|place: Num| place * 3 - 4, memory.sides().1));
-        } else {
-            copy(&|place: Num| place + self.value(0).cast(signed(9).frac(1)), memory.sides().1);
-        }
-        self.memories.push(memory);
-    }
-
-    /// Runs `access` on a place of a memory, if that place is inside it.
-    fn access(&self, pick: Pick, indices: [Index; 2], access: impl Fn(&Memory, Vec<Num>)) {
-        let memory = picked(&self.memories, pick).unwrap();
-        let mut inside = Bit::from(true);
-        let place = memory.shape().into_iter().zip(indices).map(|(length, index)| match index {
-            Index::Constant(place) => constant(place % length),
-            Index::Data(pick) => below(self.value(pick), length),
-            Index::Wild(pick) => below(self.value(pick), length + 1),
-            Index::Linear(pick, factor, offset) => {
-                let index = picked(&self.indices, pick).map_or(constant(0), |&index| index * factor + offset);
-                inside = inside & index.ge(0) & index.lt(length);
-                index
-            }
-        });
-        let place: Vec<Num> = place.collect();
-        when(inside, || access(memory, place.clone()));
-    }
-
-    fn step(&mut self, Step { action, blocks }: &Step) {
+    pub fn step(&mut self, Step { action, blocks }: &Step) {
         let result =
             self.arithmetic(action).or_else(|| self.state(action)).or_else(|| self.control(action, blocks));
         self.values.extend(result);
@@ -212,6 +143,10 @@ impl Scope {
             Action::Mux(ref test, a, b) => {
                 (mux(self.test(test), self.value(a), self.value(b)), self.bits(a).max(self.bits(b)) + 8)
             }
+            Action::Call(latency, a, b) => {
+                (difference_box(latency).call([a, b].map(|it| self.value(it).cast(signed(6)))), 7)
+            }
+            Action::Delay(a, _) if self.has_lanes => (self.value(a), self.bits(a)),
             Action::Delay(a, steps) => (self.value(a).delay(steps), self.bits(a)),
             Action::Lookup(ref values, a) => {
                 (table("rom", values).at(below(self.value(a), values.len())), 11)
@@ -248,6 +183,12 @@ impl Scope {
                 self.access(pick, indices, |memory, place| word.set(memory.at(place)));
                 word.get()
             }
+            Action::Stack(a, ref test) => {
+                let (stack, top) = (lifo("stack", 3), reg("top", self.value(0).bit(0).num()));
+                when(!stack.is_full(), || stack.push(self.value(a).cast(signed(9))));
+                when(self.test(test), || top.set(stack.pop()));
+                top.get()
+            }
             Action::Accumulate(a) => {
                 // A start that is not a constant is taken anew in each run.
                 let start = self.values[0].0.bit(0).num();
@@ -265,43 +206,42 @@ impl Scope {
 
     fn effect(&mut self, action: &Action) {
         match *action {
-            Action::Send(port, a) => picked(&self.outputs, port).unwrap().write(self.value(a)),
+            Action::Send(port, a) => {
+                picked(&self.outputs, port).into_iter().for_each(|port| port.write(self.value(a)))
+            }
             Action::Register(start) => self.registers.push(reg("r", start)),
             Action::Set(pick, a, ref fit) => {
                 picked(&self.registers, pick).unwrap().set(fitted(self.value(a), fit))
             }
-            Action::Memory { ref shape, is_registers } => self.declare(shape, is_registers),
-            Action::Store(pick, indices, a, ref fit) => {
-                self.access(pick, indices, |memory, place| memory.write(place, fitted(self.value(a), fit)));
-            }
-            Action::Update(pick, indices, a, ref fit) => self.access(pick, indices, |memory, place| {
-                memory.write(place.clone(), fitted(memory.at(place) + self.value(a), fit));
-            }),
-            Action::Copy(pick) => {
-                copy(picked(&self.memories, pick).unwrap().sides().0, &self.outputs[pick % 2])
-            }
-            _ => {}
+            Action::Beat(a) => self
+                .frames
+                .iter()
+                .for_each(|(from, to)| to.write(&from.read().map(|value| value + self.value(a)))),
+            Action::Frame(trips) => self
+                .frames
+                .iter()
+                .for_each(|(_, to)| to.frame(self.length(trips), |index| index * self.value(0))),
+            _ => self.memory_effect(action),
         }
     }
+}
 
-    fn control(&self, action: &Action, blocks: &[Vec<Step>]) -> Option<(Num, u32)> {
-        let body = |index: Num, carried: Option<Num>| self.nested(&blocks[0], Some(index), carried);
-        match *action {
-            Action::When(ref test) => {
-                let arm = |side: usize| _ = self.nested(&blocks[side], None, None);
-                when(self.test(test), || arm(0)).otherwise(|| arm(1));
-                None
-            }
-            Action::Each(trips) => {
-                self.over(trips).each(|index| _ = body(index, None));
-                None
-            }
-            Action::Sum(trips) => Some((self.over(trips).sum(|index| body(index, None)), WIDEST_FACTOR)),
-            Action::Fold(trips, start, ref fit) => {
-                let next = |carried, index| fitted(body(index, Some(carried)) + carried, fit);
-                Some((self.over(trips).fold(self.value(start), next), WIDEST_FACTOR))
-            }
-            _ => None,
-        }
-    }
+/// A black box that subtracts.
+fn difference_box(latency: u32) -> BlackBox {
+    let body = match latency as usize {
+        0 => "assign d = {a[5], a} - {b[5], b};".into(),
+        stages => format!(
+            "reg [{}:0] line; wire [{}:0] next = {{line, {{a[5], a}} - {{b[5], b}}}}; wire unused = &next;\n\
+             always @(posedge clk) if (ce) line <= next[{0}:0]; assign d = line[{0}:{}];",
+            7 * stages - 1,
+            7 * stages + 6,
+            7 * stages - 7
+        ),
+    };
+    let (name, clock) = (format!("less{latency}"), if latency > 0 { "input clk, input ce, " } else { "" });
+    let verilog =
+        format!("module {name} ({clock}input [5:0] a, input [5:0] b, output [6:0] d);\n{body}\nendmodule");
+    black_box(&name, &verilog, [("a", signed(6)), ("b", signed(6))], ("d", signed(7)), latency, |it| {
+        &it[0] - &it[1]
+    })
 }

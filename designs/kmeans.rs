@@ -1,0 +1,43 @@
+use millrace::cli::Params;
+use millrace::prelude::*;
+
+/// Lloyd's algorithm, from the first `k` points. A tie goes to the first centre, a mean is rounded
+/// down, and a centre with no points stays where it is.
+pub fn design(params: &Params) -> Result<Accel> {
+    let k: usize = params.within("k", 4, 1..=1024);
+    let n = params.within("n", 256, 1..=1 << 20).max(k);
+    let dims: usize = params.within("dims", 4, 1..=64);
+    let rounds = params.within("rounds", 4, 0..=1000);
+    let par = params.within("par", 4, 1..=64);
+
+    accel("kmeans", || {
+        let points = dram_in("points", [n, dims], unsigned(8));
+        let centres = sram("means", [k, dims]).load(points.tile((0..k, ..)).par(1));
+        over(rounds).each(|_| {
+            let (sums, counts) = (sram("sums", [k, dims]).load(|_| 0), sram("counts", k).load(|_| 0));
+            over(n).named("compute").each(|i| {
+                let point: Vec<Num> = (0..dims).map(|d| points.at((i, d))).collect();
+                let square = |gap: Num| gap * gap;
+                let distance = |c: Num| sum((0..dims).map(|d| square(point[d] - centres.at((c, d)))));
+                let nearer = |a: (Num, Num), b: (Num, Num)| mux(b.0.lt(a.0), b, a);
+                let (_, best) = over(k).par(par).reduce((dims << 16, 0), |c| (distance(c), c), nearer);
+                (0..dims).for_each(|d| sums.write((best, d), sums.at((best, d)) + point[d]));
+                counts.write(best, counts.at(best) + 1);
+            });
+            over(k).each(|c| {
+                let count = counts.at(c);
+                when(count.gt(0), || over(dims).each(|d| centres.write((c, d), mean(sums.at((c, d)), count))));
+            });
+        });
+        copy(&centres.par(1), &dram_out("centres", [k, dims]));
+    })
+}
+
+/// A quotient that is known to fit 8 bits, by long division.
+fn mean(total: Num, count: Num) -> Num {
+    let step = |(quotient, rest): (Num, Num), bit: i32| {
+        let fits = rest.ge(count << bit);
+        (quotient + mux(fits, 1 << bit, 0), mux(fits, rest - (count << bit), rest))
+    };
+    (0..8).rev().fold((constant(0), total), step).0
+}

@@ -1,0 +1,96 @@
+//! Arrays in the host's memory.
+
+use super::memory::{Shape, Sram, Subscript, checked_shape};
+use super::num::{Num, Operand};
+use super::session::{self, Handle};
+use super::types::Type;
+use crate::error::Error;
+use crate::ir::{PortId, PortKind, StoreId, StoreKind};
+
+/// The most words in one array.
+const MAX_ARRAY_WORDS: usize = 1 << 26;
+
+/// An array in DRAM, row by row, reached through an AXI4 master. A loop that walks through it in
+/// order moves it in bursts, and any other access is a gather or a scatter. A design with an array
+/// runs once for each `start`.
+#[derive(Clone, Copy, Debug)]
+pub struct Dram(Handle<StoreId>);
+
+/// An array that the design reads.
+#[track_caller]
+pub fn dram_in(name: &str, shape: impl Shape, ty: impl Into<Type>) -> Dram {
+    Dram::declare(name, shape.axes(), PortKind::DramIn, Some(ty.into()))
+}
+
+/// An array that the design writes, and may read back. Its format is inferred.
+#[track_caller]
+pub fn dram_out(name: &str, shape: impl Shape) -> Dram {
+    Dram::declare(name, shape.axes(), PortKind::DramOut, None)
+}
+
+/// An array that the design reads and changes.
+#[track_caller]
+pub fn dram_in_out(name: &str, shape: impl Shape, ty: impl Into<Type>) -> Dram {
+    Dram::declare(name, shape.axes(), PortKind::DramInOut, Some(ty.into()))
+}
+
+impl Dram {
+    #[track_caller]
+    fn declare(name: &str, shape: Vec<usize>, kind: PortKind, ty: Option<Type>) -> Self {
+        Self(Handle::make(|session| {
+            let (draft, shape) = (&mut session.draft, checked_shape(name, shape, MAX_ARRAY_WORDS)?);
+            let port = draft.port(name, kind, ty.map(|ty| ty.domain()).transpose()?)?;
+            draft.design.ports[port].shape.clone_from(&shape);
+            Ok(draft.store(name, shape, StoreKind::Dram(port)))
+        }))
+    }
+
+    #[track_caller]
+    fn port(self) -> Handle<PortId> {
+        Handle::make(|session| match session.draft.design.stores[session.open(self.0)?].kind {
+            StoreKind::Dram(port) => Ok(port),
+            _ => Err(session::already_reported()),
+        })
+    }
+
+    /// Gives the array exactly this type, which must hold every value that is written.
+    #[track_caller]
+    pub fn typed(self, ty: impl Into<Type>) -> Self {
+        super::Output(self.port()).typed(ty);
+        self
+    }
+
+    /// The length of each axis.
+    #[track_caller]
+    pub fn shape(self) -> Vec<usize> {
+        Sram::of_store(self.0).shape()
+    }
+
+    /// The bits of a word, if they were declared.
+    pub(crate) fn declared_bits(self) -> Option<u32> {
+        let port = self.port();
+        session::with(|session| {
+            Ok(session.draft.design.ports[session.open(port)?].domain.as_ref().map(|it| it.format().bits))
+        })?
+    }
+
+    /// Reads a word.
+    #[track_caller]
+    pub fn at(self, place: impl Subscript) -> Num {
+        Sram::of_store(self.0).at(place)
+    }
+
+    /// Writes a word.
+    #[track_caller]
+    pub fn write(self, place: impl Subscript, value: impl Operand) {
+        let port = self.port();
+        let is_writable = session::with(|session| match &session.draft.design.ports[session.open(port)?] {
+            port if port.kind.is_output() => Ok(()),
+            port => Err(Error::new(format!("`{}` is an input, and cannot be written", port.name))
+                .help("declare it with `dram_in_out`")),
+        });
+        if is_writable.is_some() {
+            Sram::of_store(self.0).write(place, value.num());
+        }
+    }
+}

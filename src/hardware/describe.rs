@@ -1,0 +1,79 @@
+//! Tells reports and test benches about the hardware's loops.
+
+use super::kernel::Action;
+use super::netlist::{Controller, Netlist};
+use super::pipeline::Status;
+use super::schedule::Pipeline;
+use super::tasks::Resource;
+use super::tokens::name_of;
+use crate::ir::Design;
+use crate::lower::{Id, Program, Word};
+
+/// Adds what reports and test benches need to know.
+pub fn describe(
+    netlist: &mut Netlist,
+    design: &Design,
+    program: &Program,
+    pipelines: &[Pipeline],
+    statuses: &[Status],
+) {
+    let mut bits: Vec<Id> = statuses.iter().map(|status| status.moving).collect();
+    bits.insert(0, netlist.graph.any(&bits));
+    let mut controllers = std::collections::BTreeMap::new();
+    for ((pipeline, status), bit) in pipelines.iter().zip(statuses).zip(1..) {
+        for &(id, count) in &status.counts {
+            let repeat = &program.tree.loops[id];
+            let controller = controllers.entry(id).or_insert_with(|| {
+                bits.push(count);
+                let name = repeat.name.clone().unwrap_or_else(|| repeat.site.to_string());
+                Controller {
+                    name,
+                    site: repeat.site,
+                    interval: 1,
+                    limit: None,
+                    moving: Vec::new(),
+                    count: bits.len() as u32 - 1,
+                }
+            });
+            controller.moving.push(bit);
+            if let Some((resource, cell)) = pipeline.limit.filter(|_| pipeline.interval > controller.interval)
+            {
+                let site = pipeline.kernel.graph[cell].origin.map(|origin| design.nodes[origin].site);
+                (controller.interval, controller.limit) =
+                    (pipeline.interval, Some((hazard(program, resource), site)));
+            }
+        }
+    }
+    netlist.controllers = controllers.into_values().collect();
+    let word = netlist.graph.pack(&bits.iter().map(|&bit| (bit, 1)).collect::<Vec<_>>());
+    let activity = netlist.wire("activity".into(), Word::unsigned(bits.len() as u32));
+    netlist.drive(activity, word);
+    netlist.activity = Some(activity);
+    netlist.stages = pipelines.iter().map(|pipeline| u64::from(pipeline.depth) + 1).sum();
+
+    if let [Pipeline { kernel, stages, .. }] = pipelines
+        && kernel.path.len() == 1
+        && program.tree.is_endless()
+    {
+        let stages_of = |pops: bool| {
+            let is_wanted = move |action: &Action| {
+                if pops { matches!(action, Action::Pop(..)) } else { matches!(action, Action::Push(..)) }
+            };
+            kernel.actions().filter(move |(_, action)| is_wanted(action)).map(|(id, _)| stages[id])
+        };
+        netlist.latency = stages_of(false)
+            .max()
+            .zip(stages_of(true).min())
+            .and_then(|(out, taken)| (out + 1).checked_sub(taken));
+    }
+}
+
+fn hazard(program: &Program, resource: Resource) -> String {
+    let name = name_of(program, resource);
+    match resource {
+        Resource::Register(_) => format!("the feedback through `{name}`"),
+        Resource::Front(_) | Resource::Back(_) => format!("one transfer a cycle through `{name}`"),
+        Resource::Turn => "its sequential schedule".into(),
+        _ => format!("the order of accesses to `{name}`"),
+    }
+}

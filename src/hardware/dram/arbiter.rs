@@ -1,0 +1,253 @@
+//! An AXI4 master: takes the engines' bursts in turn, and returns what comes back in the same order.
+
+use dashu_int::IBig;
+
+use super::engine::unpack;
+use super::{Buses, Client, IN_FLIGHT};
+use crate::hardware::assemble::Shared;
+use crate::hardware::netlist::{Netlist, Signal};
+use crate::hardware::queue::Queue;
+use crate::lower::{Arith, Id, Word};
+
+/// A pin of an AXI4 master. Every burst has the same ID, so there are no pins for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axi {
+    ArAddr,
+    ArLen,
+    ArSize,
+    ArBurst,
+    ArValid,
+    ArReady,
+    RData,
+    RResp,
+    RLast,
+    RValid,
+    RReady,
+    AwAddr,
+    AwLen,
+    AwSize,
+    AwBurst,
+    AwValid,
+    AwReady,
+    WData,
+    WStrb,
+    WLast,
+    WValid,
+    WReady,
+    BResp,
+    BValid,
+    BReady,
+}
+
+impl Axi {
+    /// The pins of the two address channels: address, length, size, kind, valid and ready.
+    pub const READ_ADDRESS: [Axi; 6] =
+        [Self::ArAddr, Self::ArLen, Self::ArSize, Self::ArBurst, Self::ArValid, Self::ArReady];
+    pub const WRITE_ADDRESS: [Axi; 6] =
+        [Self::AwAddr, Self::AwLen, Self::AwSize, Self::AwBurst, Self::AwValid, Self::AwReady];
+}
+
+pub fn connect(netlist: &mut Netlist, shared: &mut Shared, clients: &[Client], buses: Buses) {
+    for bus in 0..buses.count {
+        let (writers, readers): (Vec<_>, Vec<_>) =
+            clients.iter().filter(|it| it.bus == bus).partition(|it| it.answers.is_some());
+        let mut master = Master { netlist, shared, buses, bus };
+        if !readers.is_empty() {
+            master.reads(&readers);
+        }
+        if !writers.is_empty() {
+            master.writes(&writers);
+        }
+    }
+}
+
+struct Master<'a> {
+    netlist: &'a mut Netlist,
+    shared: &'a mut Shared,
+    buses: Buses,
+    bus: usize,
+}
+
+/// A burst that is put on an address channel in this cycle.
+struct Grant {
+    /// Whether it is each client's.
+    to: Vec<Id>,
+    any: Id,
+    client: Id,
+    /// Its length less one.
+    last: Id,
+}
+
+impl Master<'_> {
+    fn input(&mut self, pin: Axi, bits: u32) -> Id {
+        self.netlist.input(Signal::Bus(self.bus, pin), Word::unsigned(bits))
+    }
+
+    fn output(&mut self, pin: Axi, net: Id, bits: u32) {
+        self.netlist.output(Signal::Bus(self.bus, pin), net, Word::unsigned(bits));
+    }
+
+    fn register(&mut self, name: &str, bits: u32) -> Id {
+        self.netlist.register(name.into(), Word::unsigned(bits), Some((IBig::ZERO, self.shared.clear)))
+    }
+
+    fn queue(&mut self, name: &str, bits: u32, depth: usize) -> Queue {
+        Queue::new(self.netlist, name, Word::unsigned(bits), depth, 0, self.shared.clear)
+    }
+
+    /// A register that offers a word on a channel. Gives it, and whether it can take another.
+    fn offer(&mut self, name: &str, [valid, ready]: [Axi; 2]) -> (Id, Id) {
+        let full = self.register(&format!("{name}_full"), 1);
+        self.output(valid, full, 1);
+        let ready = self.input(ready, 1);
+        let waits = self.netlist.graph.and_not(full, ready);
+        (full, self.netlist.graph.not(waits))
+    }
+
+    /// Drives an address channel, round robin among the clients that are `able` to ask.
+    fn grant(&mut self, name: &str, pins: [Axi; 6], clients: &[&Client], able: &[Id]) -> Grant {
+        let (address_bits, client_bits) =
+            (self.buses.beat_address().bits, Word::up_to(clients.len() - 1).bits);
+        let (held, previous) =
+            (self.register(name, address_bits + 8), self.register(&format!("{name}_client"), client_bits));
+        let graph = &mut self.netlist.graph;
+        let [beat, last] = unpack(graph, held, [address_bits, 8]);
+        let (address, size) =
+            (graph.shift(beat, self.buses.byte_bits() as i32), graph.constant(self.buses.byte_bits()));
+        // A kind of 1 is an incrementing burst.
+        for (pin, (net, bits)) in pins.into_iter().zip([(address, 64), (last, 8), (size, 3), (Id::TRUE, 2)]) {
+            self.output(pin, net, bits);
+        }
+        let (full, has_room) = self.offer(name, [pins[4], pins[5]]);
+
+        let graph = &mut self.netlist.graph;
+        let numbers: Vec<Id> = (0..clients.len()).map(|number| graph.constant(number)).collect();
+        let asks: Vec<Id> = clients
+            .iter()
+            .zip(able)
+            .map(|(client, &able)| graph.and(self.shared.links[client.bursts].has_word, able))
+            .collect();
+        let (mut to, mut is_taken) = (vec![Id::FALSE; clients.len()], graph.not(has_room));
+        // Those after the one that was served last have the first turn.
+        for (is_first_turn, number) in
+            [true, false].into_iter().flat_map(|turn| (0..clients.len()).map(move |number| (turn, number)))
+        {
+            let is_due = if is_first_turn { graph.less(previous, numbers[number]) } else { Id::TRUE };
+            let claims = graph.and(asks[number], is_due);
+            let wins = graph.and_not(claims, is_taken);
+            (to[number], is_taken) = (graph.or(to[number], wins), graph.or(is_taken, claims));
+        }
+        let fronts: Vec<_> = clients
+            .iter()
+            .zip(&to)
+            .map(|(client, &wins)| (wins, self.shared.links[client.bursts].front))
+            .collect();
+        let (any, burst) = (graph.any(&to), graph.one_of(&fronts));
+        let (client, last) = (
+            graph.one_of(&to.iter().copied().zip(numbers).collect::<Vec<_>>()),
+            graph.slice(burst, address_bits, 8),
+        );
+        clients.iter().zip(&to).for_each(|(client, &wins)| self.shared.links[client.bursts].pops.push(wins));
+        self.netlist.load(held, burst, any);
+        self.netlist.load(previous, client, any);
+        self.netlist.load(full, any, has_room);
+        Grant { to, any, client, last }
+    }
+
+    /// A response channel, which is always ready. Gives whether a response is there; a bad one is a fault.
+    fn response(&mut self, [code, valid, ready]: [Axi; 3]) -> Id {
+        let (code, valid) = (self.input(code, 2), self.input(valid, 1));
+        self.output(ready, Id::TRUE, 1);
+        let is_error = self.netlist.graph.slice(code, 1, 1);
+        self.shared.faults.push(self.netlist.graph.and(valid, is_error));
+        valid
+    }
+
+    fn reads(&mut self, clients: &[&Client]) {
+        let order = self.queue("read_order", Word::up_to(clients.len() - 1).bits, IN_FLIGHT);
+        // The beats that each client has asked for and not yet used.
+        let claimed: Vec<Id> = clients
+            .iter()
+            .map(|client| self.register("read_claim", Word::up_to(client.depth).bits))
+            .collect();
+        let able = clients.iter().zip(&claimed).map(|(client, &claimed)| {
+            let too_many = self.netlist.graph.constant(client.depth - client.longest + 1);
+            let has_room = self.netlist.graph.less(claimed, too_many);
+            self.netlist.graph.and(has_room, order.has_room)
+        });
+        let able: Vec<Id> = able.collect();
+        let grant = self.grant("read_burst", Axi::READ_ADDRESS, clients, &able);
+        let (data, is_last) = (self.input(Axi::RData, self.buses.bits), self.input(Axi::RLast, 1));
+        let arrives = self.response([Axi::RResp, Axi::RValid, Axi::RReady]);
+        for (number, (client, &claimed)) in clients.iter().zip(&claimed).enumerate() {
+            let (graph, link) = (&mut self.netlist.graph, &mut self.shared.links[client.beats]);
+            let is_ours = if clients.len() == 1 { Id::TRUE } else { graph.is(order.front, number) };
+            link.pushes.push((graph.and(arrives, is_ours), data));
+            let (length, used) = (graph.add(grant.last, Id::TRUE), graph.any(&link.pops));
+            let (asked, left) = (graph.mux(grant.to[number], length, Id::FALSE), graph.sub(claimed, used));
+            let next = graph.add(left, asked);
+            self.netlist.load(claimed, next, Id::TRUE);
+        }
+        let ends = self.netlist.graph.and(arrives, is_last);
+        order.connect(self.netlist, grant.any, grant.client, ends);
+    }
+
+    fn writes(&mut self, clients: &[&Client]) {
+        let client_bits = Word::up_to(clients.len() - 1).bits;
+        let (order, unsent) = (
+            self.queue("write_order", client_bits, IN_FLIGHT),
+            self.queue("write_unsent", client_bits + 8, 8),
+        );
+        let able = self.netlist.graph.and(order.has_room, unsent.has_room);
+        let grant = self.grant("write_burst", Axi::WRITE_ADDRESS, clients, &vec![able; clients.len()]);
+
+        let (bits, bytes) = (self.buses.bits, self.buses.bits / 8);
+        let (held, sent) = (self.register("write_beat", bits + bytes + 1), self.register("write_sent", 8));
+        let fields = unpack(&mut self.netlist.graph, held, [bits, bytes, 1]);
+        for (pin, (net, bits)) in
+            [Axi::WData, Axi::WStrb, Axi::WLast].into_iter().zip(fields.into_iter().zip([bits, bytes, 1]))
+        {
+            self.output(pin, net, bits);
+        }
+        let (full, has_room) = self.offer("write_beat", [Axi::WValid, Axi::WReady]);
+        let answered = self.response([Axi::BResp, Axi::BValid, Axi::BReady]);
+
+        let graph = &mut self.netlist.graph;
+        let [sender, last] = unpack(graph, unsent.front, [client_bits, 8]);
+        let (is_last, may_send) = (graph.equal(sent, last), graph.and(unsent.has_word, has_room));
+        let mut beats = Vec::new();
+        for (number, client) in clients.iter().enumerate() {
+            let Some((answers, word_bytes)) = client.answers else { continue };
+            let [is_sender, is_answered] = [sender, order.front]
+                .map(|it| if clients.len() == 1 { Id::TRUE } else { graph.is(it, number) });
+            self.shared.links[answers].pushes.push((graph.and(answered, is_answered), Id::FALSE));
+            let link = &mut self.shared.links[client.beats];
+            let is_ready = graph.and(is_sender, link.has_word);
+            let sends = graph.and(may_send, is_ready);
+            link.pops.push(sends);
+            let strobes = (0..bytes / word_bytes).map(|word| {
+                let is_written = graph.arith(
+                    Arith::Shift(-((bits + word) as i32)),
+                    &[link.front],
+                    Word { signed: true, bits: 1 },
+                );
+                (is_written, word_bytes)
+            });
+            let beat: Vec<_> =
+                std::iter::once((link.front, bits)).chain(strobes).chain([(is_last, 1)]).collect();
+            beats.push((sends, graph.pack(&beat)));
+        }
+        let (sends, beat) =
+            (graph.any(&beats.iter().map(|beat| beat.0).collect::<Vec<_>>()), graph.one_of(&beats));
+        let (onward, ends) = (graph.add(sent, Id::TRUE), graph.and(sends, is_last));
+        let (next, burst) = (
+            graph.mux(is_last, Id::FALSE, onward),
+            graph.pack(&[(grant.client, client_bits), (grant.last, 8)]),
+        );
+        self.netlist.load(held, beat, sends);
+        self.netlist.load(sent, next, sends);
+        self.netlist.load(full, sends, has_room);
+        unsent.connect(self.netlist, grant.any, burst, ends);
+        order.connect(self.netlist, grant.any, grant.client, answered);
+    }
+}

@@ -1,0 +1,110 @@
+//! Arrays in DRAM. Each place that reads or writes one gets an engine, and talks to it through queues.
+//!
+//! Requests are made by a task of their own that runs ahead, so several are in flight (decoupled
+//! access and execute; Smith, 1982). A read engine asks only for beats that it has room for, and a
+//! write engine only for those that it already holds, so neither can hold the bus up.
+
+mod arbiter;
+mod engine;
+mod reader;
+mod rewrite;
+mod sites;
+mod writer;
+
+pub use arbiter::{Axi, connect};
+pub use rewrite::rewrite;
+
+use super::kernel::Kernel;
+use crate::error::{Error, Result};
+use crate::lower::{ChannelId, Memory, Word};
+
+/// The memory buses of a design.
+#[derive(Clone, Copy, Debug)]
+pub struct Buses {
+    pub count: usize,
+    pub bits: u32,
+}
+
+impl Default for Buses {
+    fn default() -> Self {
+        Self { count: 1, bits: 512 }
+    }
+}
+
+impl Buses {
+    /// The low bits of an address that lie within a beat.
+    fn byte_bits(self) -> u32 {
+        (self.bits / 8).ilog2()
+    }
+
+    /// The type of the number of a beat in the host's memory.
+    fn beat_address(self) -> Word {
+        Word::unsigned(64 - self.byte_bits())
+    }
+
+    /// The longest burst. Bursts never pass a multiple of it, and so never a 4 KB boundary.
+    fn longest_burst(self) -> usize {
+        (4096 >> self.byte_bits()).min(64)
+    }
+}
+
+/// A burst in a queue: its first beat's number, and then 8 bits for its length less one.
+fn burst_word(buses: Buses) -> Word {
+    buses.beat_address().grown(8)
+}
+
+/// How an array lies in beats.
+#[derive(Clone, Copy)]
+struct Geometry {
+    buses: Buses,
+    word_bits: u32,
+    /// The words in a beat, and in the array.
+    per_beat: u64,
+    words: u64,
+}
+
+impl Geometry {
+    fn of(memory: &Memory, buses: Buses) -> Result<Self> {
+        let (word_bits, words) = (memory.ty.in_array().bits, memory.shape.iter().product::<usize>() as u64);
+        if word_bits > buses.bits {
+            let error = Error::new(format!(
+                "a word of `{}` has {} bits, and the bus only {}",
+                memory.name, memory.ty.bits, buses.bits
+            ));
+            return Err(error.help("round or saturate what is written, or widen the bus"));
+        }
+        Ok(Self { buses, word_bits, per_beat: (buses.bits / word_bits).into(), words })
+    }
+
+    /// The bits of a word's place within its beat, and of a beat's within the array.
+    fn index_bits(self) -> (u32, u32) {
+        (self.per_beat.ilog2(), Word::up_to(self.beats() as usize).bits)
+    }
+
+    fn beats(self) -> u64 {
+        self.words.div_ceil(self.per_beat)
+    }
+}
+
+/// An engine's queues to and from its bus.
+pub struct Client {
+    bus: usize,
+    bursts: ChannelId,
+    beats: ChannelId,
+    /// The most beats in one of its bursts, and in its buffer.
+    longest: usize,
+    depth: usize,
+    /// For a writer: a token for each burst that has been answered, and the bytes in one word.
+    answers: Option<(ChannelId, u32)>,
+}
+
+#[derive(Default)]
+pub struct Engines {
+    pub kernels: Vec<Kernel>,
+    pub clients: Vec<Client>,
+    /// Queues whose words come back only after a trip to DRAM, in a loop that must not wait for it.
+    pub round_trips: Vec<ChannelId>,
+}
+
+/// How many requests an engine may have in flight.
+pub const IN_FLIGHT: usize = 64;

@@ -1,0 +1,128 @@
+//! A channel as pipelines see it, and the queue or the pins at its far end.
+
+use dashu_int::IBig;
+
+use super::netlist::{Netlist, Signal};
+use super::queue::Queue;
+use crate::ir::{PortId, PortKind};
+use crate::lower::{Arith, Channel, End, Id, Word};
+
+pub struct Link {
+    pub has_word: Id,
+    pub has_room: Id,
+    pub front: Id,
+    /// An enable and a value each.
+    pub pushes: Vec<(Id, Id)>,
+    pub pops: Vec<Id>,
+    /// Where a pop of a port would happen if a word were there.
+    pub wants: Vec<Id>,
+    far: Far,
+}
+
+enum Far {
+    Queue(Queue),
+    /// The wire that says that a word would be taken.
+    StreamIn(Id),
+    /// The register that says that the data register holds a word.
+    StreamOut(Id),
+    ArgIn,
+    ArgOut,
+}
+
+impl Link {
+    pub fn new(netlist: &mut Netlist, channel: &Channel, clear: Id) -> Self {
+        let Channel { name, ty, .. } = channel;
+        let (has_word, has_room, front, far) = match channel.end {
+            End::Queue { depth, filled } => {
+                let queue = Queue::new(netlist, name, *ty, depth, filled, clear);
+                (queue.has_word, queue.has_room, queue.front, Far::Queue(queue))
+            }
+            End::Port(port, PortKind::StreamIn) => {
+                let word = stream_input(netlist, channel, port);
+                let (valid, ready) = (
+                    netlist.input(Signal::Valid(port), Word::BIT),
+                    netlist.wire(format!("{name}_wanted"), Word::BIT),
+                );
+                netlist.output(Signal::Ready(port), ready, Word::BIT);
+                (valid, Id::FALSE, word, Far::StreamIn(ready))
+            }
+            End::Port(port, PortKind::StreamOut) => {
+                let (word, full) = (
+                    netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear))),
+                    netlist.flag(format!("{name}_full"), clear),
+                );
+                stream_output(netlist, channel, port, word);
+                netlist.output(Signal::Valid(port), full, Word::BIT);
+                let ready = netlist.input(Signal::Ready(port), Word::BIT);
+                let waits = netlist.graph.and_not(full, ready);
+                let has_room = netlist.graph.not(waits);
+                (Id::FALSE, netlist.name(has_room, || format!("{name}_has_room")), word, Far::StreamOut(full))
+            }
+            End::Port(port, PortKind::ArgOut) => {
+                let word = netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear)));
+                netlist.output(Signal::Data(port), word, *ty);
+                (Id::FALSE, Id::TRUE, word, Far::ArgOut)
+            }
+            End::Port(port, kind) => {
+                let signal = if kind.is_array() { Signal::Address(port) } else { Signal::Data(port) };
+                (Id::TRUE, Id::FALSE, netlist.input(signal, *ty), Far::ArgIn)
+            }
+        };
+        Self { has_word, has_room, front, pushes: Vec::new(), pops: Vec::new(), wants: Vec::new(), far }
+    }
+
+    /// Gives the flag of an output that waits to be taken, if this is one.
+    pub fn connect(&self, netlist: &mut Netlist) -> Option<Id> {
+        let ((push, value), pop) = (netlist.merged(&self.pushes), netlist.graph.any(&self.pops));
+        match self.far {
+            Far::Queue(ref queue) => queue.connect(netlist, push, value, pop),
+            Far::StreamIn(ready) => {
+                let wants = netlist.graph.any(&self.wants);
+                netlist.drive(ready, wants);
+            }
+            Far::ArgIn => {}
+            Far::ArgOut => _ = netlist.load(self.front, value, push),
+            Far::StreamOut(full) => {
+                netlist.load(self.front, value, push);
+                return Some(netlist.load(full, push, self.has_room));
+            }
+        }
+        None
+    }
+}
+
+/// AXI4-Stream carries whole bytes, and has a keep bit for each. A lane's first byte speaks for it.
+fn stream_input(netlist: &mut Netlist, channel: &Channel, port: PortId) -> Id {
+    let Some((lanes, lane)) = channel.beat else {
+        let data = netlist.input(Signal::Data(port), channel.ty.in_bytes());
+        return netlist.graph.resize(data, channel.ty);
+    };
+    let bits = lanes * lane.in_bytes().bits;
+    let data = netlist.input(Signal::Data(port), Word::unsigned(bits));
+    let (keep, last) = (
+        netlist.input(Signal::Keep(port), Word::unsigned(bits / 8)),
+        netlist.input(Signal::Last(port), Word::BIT),
+    );
+    let kept = (0..lanes).map(|place| (netlist.graph.slice(keep, place * bits / lanes / 8, 1), 1));
+    let fields: Vec<_> = std::iter::once((data, bits)).chain(kept).chain([(last, 1)]).collect();
+    netlist.graph.pack(&fields)
+}
+
+fn stream_output(netlist: &mut Netlist, channel: &Channel, port: PortId, word: Id) {
+    let Some((lanes, lane)) = channel.beat else {
+        return netlist.output(Signal::Data(port), word, channel.ty.in_bytes());
+    };
+    let (bits, graph) = (lanes * lane.in_bytes().bits, &mut netlist.graph);
+    // A signed bit fills whatever field it is put in.
+    let kept = |place: u32| {
+        (
+            graph.arith(Arith::Shift(-((bits + place) as i32)), &[word], Word { signed: true, bits: 1 }),
+            bits / lanes / 8,
+        )
+    };
+    let keep: Vec<_> = (0..lanes).map(kept).collect();
+    let (keep, last) = (graph.pack(&keep), graph.slice(word, bits + lanes, 1));
+    netlist.output(Signal::Data(port), word, Word::unsigned(bits));
+    netlist.output(Signal::Keep(port), keep, Word::unsigned(bits / 8));
+    netlist.output(Signal::Last(port), last, Word::BIT);
+}

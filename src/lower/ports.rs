@@ -1,0 +1,92 @@
+//! What crosses the design's edge: arguments, streams and calls of black boxes.
+
+use std::sync::Arc;
+
+use super::graph::{Arith, Id};
+use super::program::{Channel, ChannelId, Effect, End};
+use super::rounding::clamp;
+use super::translate::Lowering;
+use super::word::Word;
+use crate::fixed::{Domain, Range};
+use crate::ir::{Args, Design, Foreign, PortId, ValueId};
+use crate::precision::{Limits, Plan};
+
+/// A port's channel. That of an array carries its address.
+pub fn channel(design: &Design, plan: &Plan, id: PortId) -> Channel {
+    let (port, word) = (&design.ports[id], Word::of_range(&plan.ports[id]));
+    let beat = port.lanes.map(|lanes| (lanes as u32, word));
+    let ty = match beat {
+        _ if port.kind.is_array() => Word::unsigned(64),
+        Some((lanes, word)) => Word::unsigned(lanes * (word.in_bytes().bits + 1) + 1),
+        None => word,
+    };
+    Channel { name: port.name.clone(), ty, end: End::Port(id, port.kind), beat }
+}
+
+impl Lowering<'_> {
+    /// Every width rests on the inputs' ranges, so bits that spell a value outside one are caught.
+    pub fn admitted(&mut self, bits: Id, range: &Range) -> Id {
+        let limits = Limits { range: range.clone(), operand: range.format().range() };
+        let (kept, outside) =
+            clamp(&mut self.program.graph, bits, range.frac(), &limits, Word::of_range(range));
+        self.fault(outside);
+        kept
+    }
+
+    pub fn argument(&mut self, port: PortId) -> (Id, i32) {
+        let range = &self.plan.ports[port];
+        let bits = self.program.graph.effect(Effect::Arg(port), &[Id::TRUE], Word::of_range(range));
+        (self.admitted(bits, range), range.frac())
+    }
+
+    pub fn take(&mut self, port: PortId, field: usize) -> (Id, i32) {
+        let (id, range, field) = (ChannelId::new(port.index()), &self.plan.ports[port], field as u32);
+        let (Channel { ty, beat, .. }, graph) = (&self.program.channels[id], &mut self.program.graph);
+        if field == 0 {
+            self.beat.0 = graph.effect(Effect::Pop(id), &[Id::TRUE], *ty);
+        }
+        let bits = match *beat {
+            None => self.beat.0,
+            Some((lanes, word)) => {
+                let (slot, beat) = (word.in_bytes().bits, self.beat.0);
+                let flag =
+                    graph.slice(beat, lanes * slot + if field < lanes { field } else { field - lanes }, 1);
+                if field >= lanes {
+                    return (flag, 0);
+                }
+                let value = graph.arith(Arith::Shift(-((field * slot) as i32)), &[beat], word);
+                let filler =
+                    self.design.ports[port].domain.as_ref().map(Domain::nearest_zero).unwrap_or_default();
+                let filler = graph.constant(filler.raw(range.frac()));
+                graph.mux(flag, value, filler)
+            }
+        };
+        (self.admitted(bits, range), range.frac())
+    }
+
+    pub fn put(&mut self, id: ValueId, port: PortId, field: usize) {
+        let (channel, declared) = (ChannelId::new(port.index()), &self.design.ports[port]);
+        let range = &self.plan.ports[port];
+        let mut word = match declared.is_data(field) {
+            true => (self.written(id, range), Word::of_range(range).in_bytes().bits),
+            false => (self.at(self.design.nodes[id].args[0], 0), 1),
+        };
+        if declared.lanes.is_some() {
+            self.beat.1.push(word);
+            if field + 1 < declared.fields() {
+                return;
+            }
+            word.0 = self.program.graph.pack(&std::mem::take(&mut self.beat.1));
+        }
+        self.program.graph.effect(Effect::Push(channel), &[Id::TRUE, word.0], Word::BIT);
+    }
+
+    pub fn call(&mut self, id: ValueId, foreign: &Arc<Foreign>) -> (Id, i32) {
+        let mut args = Args::from_slice(&[Id::TRUE]);
+        for (&arg, (_, domain)) in self.design.nodes[id].args.iter().zip(&foreign.inputs) {
+            args.push(self.fit(self.cells[arg], self.frac(arg), domain.range()));
+        }
+        let range = foreign.output.1.range();
+        (self.program.graph.effect(Effect::Call(foreign.clone()), &args, Word::of_range(range)), range.frac())
+    }
+}

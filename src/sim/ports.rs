@@ -1,0 +1,120 @@
+//! The data of one run: where each input comes from, and where each output goes.
+
+use index_vec::IndexVec;
+
+use super::Inbox;
+use super::feed::Feed;
+use super::outcome::Outcome;
+use super::results::Results;
+use super::simulation::Simulation;
+use crate::data::{Layout, Staged};
+use crate::error::{Error, Result};
+use crate::fixed::Fixed;
+use crate::ir::{Design, PortId, PortKind};
+
+const DEFAULT_SAMPLES: u64 = 1000;
+
+pub struct Ports<'a> {
+    design: &'a Design,
+    pub feeds: IndexVec<PortId, Option<Feed<'a>>>,
+    /// The values of the arguments and arrays that come in.
+    pub given: IndexVec<PortId, Vec<Fixed>>,
+    pub results: IndexVec<PortId, Option<Results<'a>>>,
+}
+
+/// Takes what the user gave for each port, in the ports' order.
+fn by_port<T>(
+    design: &Design,
+    side: &str,
+    given: &mut Vec<(String, T)>,
+) -> Result<IndexVec<PortId, Option<T>>> {
+    let is_on_side = if side == "input" { PortKind::is_input } else { PortKind::is_output };
+    let ports = || design.ports.iter_enumerated().filter(|(_, port)| is_on_side(port.kind));
+    let mut sorted: IndexVec<PortId, Option<T>> = design.ports.iter().map(|_| None).collect();
+    for (name, item) in given.drain(..) {
+        let Some((id, _)) = ports().find(|(_, port)| port.name == name) else {
+            let known = ports().map(|(_, port)| format!("`{}`", port.name)).collect::<Vec<_>>().join(", ");
+            let error = Error::new(format!("`{}` has no {side} `{name}`", design.name));
+            return Err(
+                error.help(format!("its {side}s are: {}", if known.is_empty() { "none" } else { &known }))
+            );
+        };
+        if sorted[id].replace(item).is_some() {
+            return Err(Error::new(format!("the {side} `{name}` is given twice")));
+        }
+    }
+    Ok(sorted)
+}
+
+impl<'a> Ports<'a> {
+    /// Opens every file, so that a fault in one is found before anything is built.
+    pub fn open(setup: &mut Simulation<'a>) -> Result<Self> {
+        let (design, plan) = (&setup.accel.design, &setup.accel.plan);
+        let (inputs, frames) =
+            (by_port(design, "input", &mut setup.inputs)?, by_port(design, "input", &mut setup.frames)?);
+        let is_led =
+            inputs.iter().zip(&design.ports).any(|(given, port)| given.is_some() && port.kind.is_stream());
+        let samples = setup.samples.or((design.tree.is_endless() && !is_led).then_some(DEFAULT_SAMPLES));
+        if samples == Some(0) {
+            return Err(Error::new("a run of 0 samples would check nothing"));
+        }
+        let mut seeds = fastrand::Rng::with_seed(setup.conditions.seed);
+        let (mut feeds, mut given) = (IndexVec::new(), IndexVec::new());
+        for ((port, input), frames) in design.ports.iter().zip(inputs).zip(frames) {
+            let seed = seeds.u64(..);
+            let mut feed = input
+                .map_or_else(|| Ok(Feed::random(port, seed, samples)), |input| Feed::given(port, input))?;
+            feed.iter_mut().zip(frames).try_for_each(|(feed, lengths)| feed.cut_into(lengths))?;
+            given.push(feed.as_mut().map_or(Ok(Vec::new()), Feed::at_start)?);
+            feeds.push(feed);
+        }
+
+        let paths: Vec<_> = setup.files.iter().map(|(_, path)| path).chain(&setup.trace).collect();
+        if let Some(twice) = (1..paths.len()).find(|&place| paths[..place].contains(&paths[place])) {
+            return Err(Error::in_file(paths[twice], "two outputs cannot share a file"));
+        }
+        let files = by_port(design, "output", &mut setup.files)?;
+        let sample_rate = feeds.iter().flatten().find_map(Feed::sample_rate);
+        let results = design.ports.iter_enumerated().map(|(id, port)| {
+            let layout = Layout {
+                range: plan.ports[id].clone(),
+                row: port.shape.iter().skip(1).copied().collect(),
+                sample_rate,
+            };
+            port.kind
+                .is_output()
+                .then(|| Results::new(port, files[id].as_deref(), &layout, setup.keep))
+                .transpose()
+        });
+        Ok(Self { design, results: results.collect::<Result<_>>()?, feeds, given })
+    }
+
+    /// The values read from the longest stream, and how many it has if that is known.
+    pub fn progress(&self) -> (u64, Option<u64>) {
+        let streams = self.feeds.iter().zip(&self.design.ports).filter(|(_, port)| port.kind.is_stream());
+        let longest = streams.filter_map(|(feed, _)| feed.as_ref()).max_by_key(|feed| feed.length());
+        (longest.map_or(0, |feed| feed.count), longest.and_then(Feed::length))
+    }
+
+    /// Adds the counts to the outcome and, unless there was a mismatch, puts every file in place.
+    pub fn close(self, inboxes: &IndexVec<PortId, Inbox>, outcome: &mut Outcome) -> Result<()> {
+        let has_matched = outcome.mismatch.is_none();
+        for ((port, inbox), mut feed) in
+            self.design.ports.iter().zip(inboxes).zip(self.feeds).filter_map(|(it, feed)| Some((it, feed?)))
+        {
+            let taken = feed.taken(inbox);
+            outcome.samples = outcome.samples.max(taken);
+            if feed.is_given() && has_matched {
+                feed.drain()?;
+                outcome.unread.extend((feed.count > taken).then(|| (port.name.clone(), feed.count - taken)));
+            }
+            outcome.rounded.extend((feed.rounded > 0).then(|| (port.name.clone(), feed.rounded)));
+        }
+        let mut files = Vec::new();
+        for mut results in self.results.into_iter().flatten() {
+            files.extend(if has_matched { results.finish()? } else { None });
+            outcome.outputs.push(results.produced);
+        }
+        files.into_iter().try_for_each(Staged::commit)
+    }
+}

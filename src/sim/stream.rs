@@ -1,0 +1,134 @@
+//! The pins of one stream, and how a transfer's fields lie on them.
+
+use std::collections::VecDeque;
+
+use dashu_int::ops::BitTest;
+use dashu_int::{IBig, UBig};
+use fastrand::Rng;
+
+use super::pins::{Pins, Place};
+use crate::emit::PortInfo;
+use crate::fixed::{Fixed, Format};
+use crate::hardware::Signal;
+use crate::ir::PortId;
+use crate::lower::Word;
+
+pub struct Stream {
+    pub port: PortId,
+    /// A value, in the whole bytes that it takes.
+    format: Format,
+    data: Place,
+    pub valid: Place,
+    pub ready: Place,
+    /// For frames: the lanes, and the keep and last pins.
+    frame: Option<(usize, Place, Place)>,
+}
+
+impl Stream {
+    pub fn new(port: PortId, info: &PortInfo, pins: &Pins) -> Self {
+        let [data, valid, ready] =
+            [Signal::Data, Signal::Valid, Signal::Ready].map(|pin| pins.of_signal(pin(port)));
+        let frame = info
+            .lanes
+            .map(|lanes| (lanes, pins.of_signal(Signal::Keep(port)), pins.of_signal(Signal::Last(port))));
+        Self {
+            port,
+            format: Format { bits: info.format.bits.max(1).next_multiple_of(8), ..info.format },
+            data,
+            valid,
+            ready,
+            frame,
+        }
+    }
+
+    pub fn fields(&self) -> usize {
+        self.frame.map_or(1, |(lanes, ..)| 2 * lanes + 1)
+    }
+
+    /// The pins that must hold still while a transfer waits.
+    pub fn payload(&self) -> impl Iterator<Item = Place> + use<> {
+        self.frame.into_iter().flat_map(|(_, keep, last)| [keep, last]).chain([self.data])
+    }
+
+    /// Puts the transfer at the front of `fields` on the pins, with noise in lanes that are not kept.
+    #[inline]
+    pub fn write(&self, words: &mut [u32], fields: &VecDeque<Fixed>, rng: &mut Rng) {
+        let Some((lanes, keep, last)) = self.frame else {
+            return self.data.write(words, &fields[0].raw(self.format.frac));
+        };
+        let (bits, mut data, mut kept) = (self.format.bits as usize, IBig::ZERO, IBig::ZERO);
+        for lane in (0..lanes).rev() {
+            let is_kept = !fields[lanes + lane].is_zero();
+            let raw = if is_kept { fields[lane].raw(self.format.frac) } else { rng.i64(..).into() };
+            data = (data << bits) | Word::unsigned(bits as u32).wrap(raw);
+            kept = (kept << (bits / 8)) | Word::unsigned(bits as u32 / 8).wrap(-IBig::from(is_kept));
+        }
+        self.data.write(words, &data);
+        keep.write(words, &kept);
+        last.set(words, !fields[2 * lanes].is_zero());
+    }
+
+    /// Appends the fields of the transfer on the pins. A lane that is kept only in part reads as -1.
+    #[inline]
+    pub fn read(&self, words: &[u32], fields: &mut VecDeque<Fixed>) {
+        let Some((lanes, keep, last)) = self.frame else {
+            return fields.push_back(self.data.read(words, self.format));
+        };
+        let (Format { signed, bits, frac }, data, kept): (_, UBig, _) =
+            (self.format, self.data.unsigned(words), keep.unsigned(words));
+        let bytes = bits as usize / 8;
+        fields.extend((0..lanes).map(|lane| {
+            Fixed::from_raw(Word { signed, bits }.wrap((&data >> (lane * bytes * 8)).into()), frac)
+        }));
+        fields.extend((0..lanes).map(|lane| {
+            match (0..bytes).filter(|byte| kept.bit(lane * bytes + byte)).count() {
+                0 => Fixed::ZERO,
+                count => Fixed::from(if count == bytes { 1 } else { -1 }),
+            }
+        }));
+        fields.push_back(last.is_set(words).into());
+    }
+}
+
+/// Checks that what a module offers on a channel stays as it is until it is taken.
+#[derive(Default)]
+pub struct Offer(Vec<u32>);
+
+impl Offer {
+    /// Looks at one cycle, and gives whether the module kept that rule.
+    #[inline]
+    pub fn holds(
+        &mut self,
+        words: &[u32],
+        payload: impl Fn() -> Vec<Place>,
+        is_valid: bool,
+        is_ready: bool,
+    ) -> bool {
+        if self.0.is_empty() && (is_ready || !is_valid) {
+            return true;
+        }
+        let now: Vec<u32> = payload().into_iter().flat_map(|place| &words[place.words()]).copied().collect();
+        let holds = self.0.is_empty() || (is_valid && self.0 == now);
+        self.0 = if is_ready { Vec::new() } else { now };
+        holds
+    }
+}
+
+/// Stalls at random.
+pub struct Staller {
+    pub rng: Rng,
+    /// The chance of a stall, out of 2^32.
+    chance: u32,
+}
+
+impl Staller {
+    pub fn new(probability: f64, seed: u64) -> Self {
+        Self { rng: Rng::with_seed(seed), chance: (probability * f64::from(u32::MAX)) as u32 }
+    }
+
+    /// Whether something may happen in this cycle.
+    #[inline]
+    pub fn allows(&mut self) -> bool {
+        self.chance == 0 || self.rng.u32(..) >= self.chance
+    }
+}
