@@ -1,2 +1,20 @@
-//! x
+//! Integration tests, on the public API and the command line.
+
+mod support;
+
+mod builder_errors;
+mod command_errors;
+mod command_json;
+mod corruption;
+mod fir;
+mod fixed_properties;
 mod fuzz;
+mod gallery;
+mod loops;
+mod names;
+mod numbers;
+mod pins;
+mod quantize;
+mod ranges;
+mod run_time_checks;
+mod synthesis;

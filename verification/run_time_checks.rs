@@ -1,0 +1,44 @@
+//! A check that fails in a run gives one located error on every engine.
+
+use millrace::ErrorKind;
+use millrace::prelude::*;
+
+use crate::support::{assert_mentions, assert_points_at};
+
+/// Asserts that `f` takes 0 to 4 and stops at 5, with `parts` in its message, at the line with `code`.
+fn assert_stops_at_five(parts: &[&str], code: &str, f: impl FnOnce(Num) -> Num) {
+    let design = accel("checks", || stream_out("y", f(stream_in("x", unsigned(3))))).unwrap();
+    let engines = || [design.sim(), design.cosim().stall(0.3), design.cosim().simulator(Simulator::Icarus)];
+    for engine in engines() {
+        assert_eq!(engine.input("x", 0..5).run().unwrap().output("y"), [0, 1, 2, 3, 4]);
+    }
+    let errors = engines().map(|engine| engine.input("x", [0, 4, 5, 1]).run().unwrap_err());
+    for error in &errors {
+        assert_eq!((error.kind(), error.to_string()), (ErrorKind::Input, errors[0].to_string()));
+    }
+    assert_mentions(errors[0].message(), parts);
+    assert_points_at(&errors[0], code);
+}
+
+#[test]
+fn a_checked_range() {
+    assert_stops_at_five(&["5"], "x.checked", |x| x.checked(0..=4));
+}
+
+#[test]
+fn an_index_does_not_spill_into_the_next_row() {
+    assert_stops_at_five(&["`grid`", "5"], "grid.at", |x| {
+        let grid = sram("grid", [3, 5]);
+        once(|| copy(&table("values", 0..15).shaped([3, 5]), &grid));
+        grid.at((0, x))
+    });
+}
+
+#[test]
+fn an_unwritten_word() {
+    assert_stops_at_five(&["`partial`", "5"], "partial.at", |x| {
+        let partial = sram("partial", 8);
+        once(|| over(5).each(|i| partial.write(i, i)));
+        partial.at(x)
+    });
+}
