@@ -17,4 +17,5 @@ mod pins;
 mod quantize;
 mod ranges;
 mod run_time_checks;
+mod snapshots;
 mod synthesis;
