@@ -43,6 +43,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../docs/accelerators.md")]
+    struct Accelerators;
     #[doc = include_str!("../docs/simulation.md")]
     struct Simulation;
     #[doc = include_str!("../docs/cli.md")]

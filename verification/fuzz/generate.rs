@@ -184,7 +184,7 @@ impl Draw {
             14 => Action::Stack(self.pick(), self.test()),
             2..6 => Action::Load(self.pick(), self.indices()),
             6..9 => Action::Store(self.pick(), self.indices(), self.pick(), self.fit()),
-            9..11 => Action::Update(self.pick(), self.indices(), self.pick(), self.fit()),
+            9..=10 => Action::Update(self.pick(), self.indices(), self.pick(), self.fit()),
             _ => Action::Copy(self.pick()),
         }
     }
