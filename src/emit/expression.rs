@@ -1,7 +1,9 @@
 //! Verilog expressions with every width explicit, so that its sizing and sign rules never apply.
 
+use compact_str::{CompactString, CompactStringExt, format_compact};
 use dashu_int::{IBig, UBig};
 use index_vec::IndexVec;
+use smallvec::SmallVec;
 
 use crate::hardware::Netlist;
 use crate::lower::{Arith, Id, Word};
@@ -13,7 +15,7 @@ const WIDEST_SIGNED_PRODUCT: u32 = 512;
 enum Piece {
     Constant(IBig, u32),
     /// An expression of one bit.
-    Condition(String),
+    Condition(CompactString),
     Slice {
         net: Id,
         low: u32,
@@ -27,25 +29,27 @@ enum Piece {
     },
 }
 
+type Pieces = SmallVec<[Piece; 4]>;
+
 pub struct Expressions<'a> {
     netlist: &'a Netlist,
     /// `None` for a cell that is written out wherever it is used.
-    pub names: IndexVec<Id, Option<String>>,
+    pub names: IndexVec<Id, Option<CompactString>>,
     /// The runs of each net that have been read.
     reads: Vec<(Id, u32, u32)>,
 }
 
-pub fn literal(value: &IBig, bits: u32) -> String {
+pub fn literal(value: &IBig, bits: u32) -> CompactString {
     let value = UBig::try_from(Word::unsigned(bits).wrap(value.clone())).unwrap_or_default();
     match bits {
-        1 => format!("1'b{value}"),
-        _ if value < UBig::from(1u32 << 16) => format!("{bits}'d{value}"),
-        _ => format!("{bits}'h{value:x}"),
+        1 => format_compact!("1'b{value}"),
+        _ if value < UBig::from(1u32 << 16) => format_compact!("{bits}'d{value}"),
+        _ => format_compact!("{bits}'h{value:x}"),
     }
 }
 
 impl<'a> Expressions<'a> {
-    pub fn new(netlist: &'a Netlist, names: IndexVec<Id, Option<String>>) -> Self {
+    pub fn new(netlist: &'a Netlist, names: IndexVec<Id, Option<CompactString>>) -> Self {
         Self { netlist, names, reads: Vec::new() }
     }
 
@@ -54,14 +58,14 @@ impl<'a> Expressions<'a> {
     }
 
     /// A net's value, cut or extended to `bits` bits.
-    pub fn sized(&mut self, id: Id, bits: u32) -> String {
-        let mut pieces = Vec::new();
+    pub fn sized(&mut self, id: Id, bits: u32) -> CompactString {
+        let mut pieces = Pieces::new();
         self.gather(id, 0, bits, &mut pieces);
         self.joined(&pieces)
     }
 
     /// The same, for a place where it stands alone and needs no brackets.
-    pub fn whole(&mut self, id: Id, bits: u32) -> String {
+    pub fn whole(&mut self, id: Id, bits: u32) -> CompactString {
         let cell = &self.netlist.graph[id];
         match cell.arith() {
             Some(op) if bits == 1 && self.names[id].is_none() && !cell.is_wiring() => self.definition(id, op),
@@ -70,13 +74,17 @@ impl<'a> Expressions<'a> {
     }
 
     /// The expression that defines an arithmetic cell.
-    pub fn definition(&mut self, id: Id, op: &Arith) -> String {
+    pub fn definition(&mut self, id: Id, op: &Arith) -> CompactString {
         let graph = &self.netlist.graph;
         let (args, bits) = (&graph[id].args, graph[id].ty.bits);
         let both = || graph[args[0]].ty.union(graph[args[1]].ty);
         let mut binary = |sign: &str, bits: u32, is_signed: bool| {
             let [a, b] = [args[0], args[1]].map(|arg| self.sized(arg, bits));
-            if is_signed { format!("$signed({a}) {sign} $signed({b})") } else { format!("{a} {sign} {b}") }
+            if is_signed {
+                format_compact!("$signed({a}) {sign} $signed({b})")
+            } else {
+                format_compact!("{a} {sign} {b}")
+            }
         };
         match op {
             Arith::Add => binary("+", bits, false),
@@ -85,20 +93,20 @@ impl<'a> Expressions<'a> {
             Arith::And => binary("&", bits, false),
             Arith::Or => binary("|", bits, false),
             Arith::Xor if bits == 1 && args[1] == Id::TRUE => match self.sized(args[0], 1) {
-                negation if negation.starts_with('~') => format!("~({negation})"),
-                operand => format!("~{operand}"),
+                negation if negation.starts_with('~') => format_compact!("~({negation})"),
+                operand => format_compact!("~{operand}"),
             },
             Arith::Xor => binary("^", bits, false),
             Arith::Equal => binary("==", both().bits, false),
             Arith::Less => binary("<", both().as_signed().bits, true),
-            Arith::Mux => format!(
+            Arith::Mux => format_compact!(
                 "{} ? {} : {}",
                 self.sized(args[0], 1),
                 self.sized(args[1], bits),
                 self.sized(args[2], bits)
             ),
             Arith::Const(_) | Arith::Shift(_) | Arith::Concat(_) => {
-                let mut pieces = Vec::new();
+                let mut pieces = Pieces::new();
                 self.gather_wiring(id, 0, bits, &mut pieces);
                 self.joined(&pieces)
             }
@@ -106,7 +114,7 @@ impl<'a> Expressions<'a> {
     }
 
     /// Appends `bits` bits of a net's value from position `low` up, lowest first.
-    fn gather(&mut self, id: Id, low: u32, bits: u32, pieces: &mut Vec<Piece>) {
+    fn gather(&mut self, id: Id, low: u32, bits: u32, pieces: &mut Pieces) {
         let cell = &self.netlist.graph[id];
         let inside = cell.ty.bits.saturating_sub(low).min(bits);
         if let Some(value) = cell.constant() {
@@ -116,7 +124,7 @@ impl<'a> Expressions<'a> {
             pieces.push(Piece::Condition(if self.netlist.graph.negated(id).is_some() {
                 text
             } else {
-                format!("({text})")
+                format_compact!("({text})")
             }));
         } else if inside > 0 && self.names[id].is_none() {
             self.gather_wiring(id, low, inside, pieces);
@@ -126,12 +134,12 @@ impl<'a> Expressions<'a> {
         }
         let times = bits - inside;
         if times > 0 {
-            let mut top = vec![Piece::Constant(IBig::ZERO, 1)];
+            let mut top = Pieces::from_iter([Piece::Constant(IBig::ZERO, 1)]);
             if cell.ty.signed {
                 self.gather(id, cell.ty.bits - 1, 1, &mut top);
             }
             pieces.extend(top.pop().map(|top| match top {
-                Piece::Condition(text) => Piece::Condition(format!("{{{times}{{{text}}}}}")),
+                Piece::Condition(text) => Piece::Condition(format_compact!("{{{times}{{{text}}}}}")),
                 Piece::Constant(value, _) => Piece::Constant(-(value & IBig::ONE), times),
                 Piece::Slice { net, low: position, .. } | Piece::Repeat { net, position, .. } => {
                     Piece::Repeat { net, position, times }
@@ -141,7 +149,7 @@ impl<'a> Expressions<'a> {
     }
 
     /// The same, for bits within a cell that only rearranges others.
-    fn gather_wiring(&mut self, id: Id, low: u32, bits: u32, pieces: &mut Vec<Piece>) {
+    fn gather_wiring(&mut self, id: Id, low: u32, bits: u32, pieces: &mut Pieces) {
         let cell = &self.netlist.graph[id];
         let (lower, boundary, dropped) = match cell.arith() {
             Some(&Arith::Concat(boundary)) => (cell.args[1], boundary, 0),
@@ -157,32 +165,35 @@ impl<'a> Expressions<'a> {
         }
     }
 
-    fn slice(&self, net: Id, low: u32, bits: u32) -> String {
+    fn slice(&self, net: Id, low: u32, bits: u32) -> CompactString {
         match bits {
             _ if bits == self.netlist.graph[net].ty.bits => self.name(net).into(),
-            1 => format!("{}[{low}]", self.name(net)),
-            _ => format!("{}[{}:{low}]", self.name(net), low + bits - 1),
+            1 => format_compact!("{}[{low}]", self.name(net)),
+            _ => format_compact!("{}[{}:{low}]", self.name(net), low + bits - 1),
         }
     }
 
-    fn joined(&self, pieces: &[Piece]) -> String {
+    fn joined(&self, pieces: &[Piece]) -> CompactString {
         let text = |piece: &Piece| match *piece {
             Piece::Condition(ref text) => text.clone(),
             Piece::Constant(ref value, bits) => literal(value, bits),
             Piece::Slice { net, low, bits } => self.slice(net, low, bits),
             Piece::Repeat { net, position, times: 1 } => self.slice(net, position, 1),
             Piece::Repeat { net, position, times } => {
-                format!("{{{times}{{{}}}}}", self.slice(net, position, 1))
+                format_compact!("{{{times}{{{}}}}}", self.slice(net, position, 1))
             }
         };
         match pieces {
             [only] => text(only),
-            _ => format!("{{{}}}", pieces.iter().rev().map(text).collect::<Vec<_>>().join(", ")),
+            _ => format_compact!(
+                "{{{}}}",
+                pieces.iter().rev().map(text).collect::<SmallVec<[_; 4]>>().join_compact(", ")
+            ),
         }
     }
 
     /// The bits of named nets that no expression has read.
-    pub fn unread(&mut self) -> Vec<String> {
+    pub fn unread(&mut self) -> Vec<CompactString> {
         self.reads.sort_unstable();
         let (mut reads, mut unread) = (self.reads.iter().peekable(), Vec::new());
         for id in self.names.indices().filter(|&id| self.names[id].is_some()) {

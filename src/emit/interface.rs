@@ -81,7 +81,7 @@ pub struct PinInfo {
 impl Interface {
     /// The design's name, made safe for a file.
     pub fn file_stem(&self) -> String {
-        identifier(&self.name)
+        identifier(&self.name).into()
     }
 
     /// The pins are in the netlist's order.
@@ -110,11 +110,11 @@ impl Interface {
                     names.fresh(&format!("{:.48}_{role}", identifier(&port.name)))
                 }
                 (_, Some(port)) => names.fresh(&port.name),
-                (_, None) => role.replace("reset", "rst"),
+                (_, None) => role.replace("reset", "rst").into(),
             };
             let direction = if pin.is_input { "input" } else { "output" };
             PinInfo {
-                name,
+                name: name.into(),
                 direction,
                 bits: pin.ty.bits,
                 role,
@@ -143,7 +143,7 @@ impl Interface {
             bus_bits: buses.bits,
             ports: ports.collect(),
             pins,
-            activity: names.fresh("activity_unused"),
+            activity: names.fresh("activity_unused").into(),
             names,
         }
     }

@@ -1,8 +1,10 @@
 //! Legal, distinct names, and comments that stay comments.
 
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use compact_str::{CompactString, format_compact};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Site;
@@ -46,9 +48,12 @@ static RESERVED: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| HDL_WORDS.split(' ').chain(SOFTWARE_WORDS.split(' ')).collect());
 
 /// `text` as an identifier: letters, digits and single underscores, starting with a letter.
-pub fn identifier(text: &str) -> String {
-    let words = text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let mut name = words.collect::<Vec<_>>().join("_");
+pub fn identifier(text: &str) -> CompactString {
+    let mut name = CompactString::default();
+    for word in text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        name += if name.is_empty() { "" } else { "_" };
+        name += word;
+    }
     if !name.starts_with(|letter: char| letter.is_ascii_alphabetic()) {
         name.insert(0, 'n');
     }
@@ -61,29 +66,33 @@ pub fn module_name(design: &str) -> String {
     let name = identifier(design);
     let is_taken =
         HDL_WORDS.split(' ').chain(["clk", "rst", "start", "idle", "done", "fault"]).any(|word| word == name);
-    if is_taken { name + "_top" } else { name }
+    if is_taken { format!("{name}_top") } else { name.into() }
 }
 
 /// The names of one module.
 #[derive(Clone, Default)]
 pub struct Names {
     /// For each name that is taken, the next number to try after it.
-    taken: FxHashMap<String, u32>,
+    taken: FxHashMap<CompactString, u32>,
 }
 
 impl Names {
     /// A legal name close to `wanted` that nothing else has.
-    pub fn fresh(&mut self, wanted: &str) -> String {
+    pub fn fresh(&mut self, wanted: &str) -> CompactString {
         let wanted = identifier(wanted);
-        let mut name = wanted.clone();
-        let mut number = self.taken.get(&wanted).copied().unwrap_or(1);
-        while self.taken.contains_key(&name) || RESERVED.contains(name.as_str()) {
-            name = format!("{wanted}_{number}");
-            number += 1;
+        loop {
+            let uses =
+                self.taken.entry(wanted.clone()).or_insert_with(|| RESERVED.contains(wanted.as_str()).into());
+            *uses += 1;
+            if *uses == 1 {
+                return wanted;
+            }
+            let name = format_compact!("{wanted}_{}", *uses - 1);
+            if let Entry::Vacant(free) = self.taken.entry(name.clone()) {
+                free.insert(1);
+                return name;
+            }
         }
-        self.taken.insert(name.clone(), 1);
-        self.taken.insert(wanted, number);
-        name
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
+use compact_str::{CompactString, format_compact};
 use index_vec::IndexVec;
 
 use super::expression::{Expressions, literal};
@@ -34,12 +35,12 @@ fn name_nets(
     interface: &Interface,
     live: &IndexVec<Id, bool>,
     names: &mut Names,
-) -> IndexVec<Id, Option<String>> {
-    let mut named: IndexVec<Id, Option<String>> = vec![None; live.len()].into();
+) -> IndexVec<Id, Option<CompactString>> {
+    let mut named: IndexVec<Id, Option<CompactString>> = vec![None; live.len()].into();
     for (pin, info) in netlist.pins.iter().zip(&interface.pins).filter(|(pin, _)| pin.is_input) {
-        named[pin.net] = Some(info.name.clone());
+        named[pin.net] = Some(info.name.as_str().into());
     }
-    netlist.activity.into_iter().for_each(|net| named[net] = Some(interface.activity.clone()));
+    netlist.activity.into_iter().for_each(|net| named[net] = Some(interface.activity.as_str().into()));
     let mut uses: IndexVec<Id, u32> = vec![0; live.len()].into();
     let cells = || netlist.graph.cells.iter_enumerated().filter(|&(id, _)| live[id]);
     let writes = netlist.rams.iter().filter_map(|ram| ram.write).flatten();
@@ -47,28 +48,28 @@ fn name_nets(
     let mut depths: IndexVec<Id, u8> = vec![0; live.len()].into();
     for (id, cell) in cells() {
         let (wanted, depth) =
-            (netlist.names.get(&id), 1 + cell.args.iter().map(|&arg| depths[arg]).max().unwrap_or(0));
+            (netlist.name_of(id), 1 + cell.args.iter().map(|&arg| depths[arg]).max().unwrap_or(0));
         let is_cheap = uses[id] <= 1 || netlist.graph.negated(id).is_some_and(|inner| depths[inner] == 0);
         let is_condition = cell.arith().is_some() && cell.ty == Word::BIT && is_cheap;
         if (cell.is_wiring() || is_condition) && wanted.is_none() && depth <= DEEPEST_INLINE {
             depths[id] = if cell.args.is_empty() { 0 } else { depth };
         } else if named[id].is_none() {
-            named[id] = Some(names.fresh(wanted.map_or("net", String::as_str)));
+            named[id] = Some(names.fresh(wanted.unwrap_or("net")));
         }
     }
     named
 }
 
-fn width(ty: Word) -> String {
+fn width(ty: Word) -> CompactString {
     let sign = if ty.signed { "signed " } else { "" };
-    if ty.bits == 1 && !ty.signed { String::new() } else { format!("{sign}[{}:0] ", ty.bits - 1) }
+    if ty.bits == 1 && !ty.signed { "".into() } else { format_compact!("{sign}[{}:0] ", ty.bits - 1) }
 }
 
 struct Printer<'a> {
     design: &'a Design,
     netlist: &'a Netlist,
     interface: &'a Interface,
-    rams: BTreeMap<RamId, String>,
+    rams: BTreeMap<RamId, CompactString>,
     expressions: Expressions<'a>,
     names: Names,
     text: String,
@@ -207,8 +208,8 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn word(&mut self, ram: RamId, address: Id) -> String {
-        format!("{}[{}]", self.rams[&ram], self.expressions.sized(address, self.address_bits(ram)))
+    fn word(&mut self, ram: RamId, address: Id) -> CompactString {
+        format_compact!("{}[{}]", self.rams[&ram], self.expressions.sized(address, self.address_bits(ram)))
     }
 
     fn connections(&mut self, nets: &[Id]) -> fmt::Result {

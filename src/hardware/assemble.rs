@@ -48,11 +48,11 @@ pub fn assemble(
     let (mut clear, mut running, mut launch) = (reset, Id::TRUE, None);
     if !program.tree.is_endless() {
         let start = netlist.input(Signal::Start, Word::BIT);
-        running = netlist.flag("running".into(), reset);
+        running = netlist.flag("running", reset);
         let starts = netlist.graph.and_not(start, running);
         clear = netlist.graph.or(reset, starts);
         launch = Some(starts);
-        netlist.name(clear, || "clear".into());
+        netlist.name(clear, "clear");
     }
     let mut shared = Shared::new(&mut netlist, program, clear, running);
     let statuses: Vec<Status> =
@@ -70,13 +70,13 @@ pub fn assemble(
         let (ends, idle) = (graph.and_not(running, pending), graph.not(running));
         let changes = graph.or(launch, ends);
         netlist.load(running, launch, changes);
-        let done = netlist.flag("has_ended".into(), reset);
+        let done = netlist.flag("has_ended", reset);
         netlist.load(done, ends, Id::TRUE);
         netlist.output(Signal::Idle, idle, Word::BIT);
         netlist.output(Signal::Done, done, Word::BIT);
     }
     if !shared.faults.is_empty() {
-        let (fault, fails) = (netlist.flag("has_failed".into(), clear), netlist.graph.any(&shared.faults));
+        let (fault, fails) = (netlist.flag("has_failed", clear), netlist.graph.any(&shared.faults));
         netlist.load(fault, Id::TRUE, fails);
         netlist.output(Signal::Fault, fault, Word::BIT);
     }

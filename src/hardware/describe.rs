@@ -46,7 +46,7 @@ pub fn describe(
     }
     netlist.controllers = controllers.into_values().collect();
     let word = netlist.graph.pack(&bits.iter().map(|&bit| (bit, 1)).collect::<Vec<_>>());
-    let activity = netlist.wire("activity".into(), Word::unsigned(bits.len() as u32));
+    let activity = netlist.wire("activity", Word::unsigned(bits.len() as u32));
     netlist.drive(activity, word);
     netlist.activity = Some(activity);
     netlist.stages = pipelines.iter().map(|pipeline| u64::from(pipeline.depth) + 1).sum();

@@ -56,7 +56,7 @@ impl Link {
                 let ready = netlist.input(Signal::Ready(port), Word::BIT);
                 let waits = netlist.graph.and_not(full, ready);
                 let has_room = netlist.graph.not(waits);
-                (Id::FALSE, netlist.name(has_room, || format!("{name}_has_room")), word, Far::StreamOut(full))
+                (Id::FALSE, netlist.name(has_room, format!("{name}_has_room")), word, Far::StreamOut(full))
             }
             End::Port(port, PortKind::ArgOut) => {
                 let word = netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear)));

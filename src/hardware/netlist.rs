@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use dashu_int::IBig;
 use index_vec::{IndexVec, define_index_type};
-use rustc_hash::FxHashMap;
 
 use super::dram::Axi;
 use crate::error::{Error, Result, Site};
@@ -87,7 +87,7 @@ pub struct Netlist {
     pub graph: Graph<Part>,
     pub rams: IndexVec<RamId, Ram>,
     /// What cells are called. These are not yet legal or distinct.
-    pub names: FxHashMap<Id, String>,
+    names: IndexVec<Id, Option<CompactString>>,
     pub pins: Vec<Pin>,
     /// A word for test benches. Its lowest bit is set while anything moves.
     pub activity: Option<Id>,
@@ -99,16 +99,21 @@ pub struct Netlist {
 }
 
 impl Netlist {
-    pub fn name(&mut self, id: Id, name: impl FnOnce() -> String) -> Id {
+    pub fn name(&mut self, id: Id, name: impl Into<CompactString>) -> Id {
         if self.graph[id].constant().is_none() {
-            self.names.entry(id).or_insert_with(name);
+            self.names.resize(self.graph.cells.len(), None);
+            self.names[id].get_or_insert_with(|| name.into());
         }
         id
     }
 
-    fn part(&mut self, name: String, part: Part, args: &[Id], ty: Word) -> Id {
+    pub fn name_of(&self, id: Id) -> Option<&str> {
+        self.names.get(id)?.as_deref()
+    }
+
+    fn part(&mut self, name: impl Into<CompactString>, part: Part, args: &[Id], ty: Word) -> Id {
         let id = self.graph.effect(part, args, ty);
-        self.name(id, || name)
+        self.name(id, name)
     }
 
     pub fn input(&mut self, signal: Signal, ty: Word) -> Id {
@@ -122,19 +127,24 @@ impl Netlist {
     }
 
     /// A net whose value is given later, by `drive`.
-    pub fn wire(&mut self, name: String, ty: Word) -> Id {
+    pub fn wire(&mut self, name: impl Into<CompactString>, ty: Word) -> Id {
         self.part(name, Part::Wire, &[Id::FALSE], ty)
     }
 
     /// A register that keeps its value until `load` says when it changes. With a `start`, it takes
     /// that value on its reset.
-    pub fn register(&mut self, name: String, ty: Word, start: Option<(IBig, Id)>) -> Id {
+    pub fn register(&mut self, name: impl Into<CompactString>, ty: Word, start: Option<(IBig, Id)>) -> Id {
         let (start, reset) = start.unzip();
-        self.part(name, Part::Register(start), &[&[Id::FALSE; 2], reset.as_slice()].concat(), ty)
+        self.part(
+            name,
+            Part::Register(start),
+            &[Id::FALSE, Id::FALSE, reset.unwrap_or(Id::FALSE)][..2 + reset.iter().len()],
+            ty,
+        )
     }
 
     /// A register of one bit that starts at 0.
-    pub fn flag(&mut self, name: String, reset: Id) -> Id {
+    pub fn flag(&mut self, name: impl Into<CompactString>, reset: Id) -> Id {
         self.register(name, Word::BIT, Some((IBig::ZERO, reset)))
     }
 
@@ -148,7 +158,7 @@ impl Netlist {
     }
 
     /// `value`, from the last cycle in which `enable` was set.
-    pub fn delayed(&mut self, name: String, value: Id, enable: Id) -> Id {
+    pub fn delayed(&mut self, name: impl Into<CompactString>, value: Id, enable: Id) -> Id {
         let register = self.register(name, self.graph[value].ty, None);
         self.load(register, value, enable)
     }
@@ -204,8 +214,9 @@ impl Netlist {
             Some(Part::Read(_)) => self.graph[id].args.len() > 1,
             _ => false,
         };
-        let logic = self.graph.cells.iter_enumerated().filter(|&(id, _)| !is_clocked(id));
-        let needs = logic.flat_map(|(id, cell)| cell.args.iter().map(move |arg| (id.index(), arg.index())));
+        let needs = |id: usize| {
+            self.graph.cells[id].args.iter().filter(move |_| !is_clocked(Id::new(id))).map(|arg| arg.index())
+        };
         match crate::order::components(self.graph.cells.len(), needs).iter().find(|group| group.len() > 1) {
             Some(cycle) => {
                 Err(Error::internal(format!("the netlist has a loop of logic through cells {cycle:?}")))
@@ -229,7 +240,7 @@ impl fmt::Display for Netlist {
         {
             f.write_str("  ")?;
             self.graph.print(f, id)?;
-            self.names.get(&id).map_or(Ok(()), |name| write!(f, " {name:?}"))?;
+            self.name_of(id).map_or(Ok(()), |name| write!(f, " {name:?}"))?;
             writeln!(f)?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 //! A stage that cannot pop or push stands still with every stage before it, while later ones run
 //! on. So steps only ever draw further apart, and each effect happens once, as its stage moves.
 
+use compact_str::{CompactString, format_compact};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
@@ -40,18 +41,18 @@ pub fn build(
     let mut goes = vec![Id::TRUE; blocks.len() + 2];
     for stage in (0..blocks.len()).rev() {
         goes[stage] = if blocks[stage] {
-            netlist.wire(format!("{}_go{stage}", kernel.name), Word::BIT)
+            netlist.wire(format_compact!("{}_go{stage}", kernel.name), Word::BIT)
         } else {
             goes[stage + 1]
         };
     }
     let ends = kernel.actions().any(|(_, action)| matches!(action, Action::Finish));
-    let finished = ends.then(|| netlist.flag(format!("{}_finished", kernel.name), shared.clear));
+    let finished = ends.then(|| netlist.flag(format_compact!("{}_finished", kernel.name), shared.clear));
     let mut builder = Builder {
         latest: vec![(0, Id::FALSE); kernel.graph.cells.len()].into(),
         status: Status { moving: Id::FALSE, finished, counts: Vec::new() },
         waits: vec![Vec::new(); blocks.len()],
-        fires: Vec::new(),
+        valids: Vec::new(),
         pops: Vec::new(),
         writes: FxHashMap::default(),
         reads: Vec::new(),
@@ -62,12 +63,12 @@ pub fn build(
         pipeline,
         goes,
     };
-    let valids = builder.valid_bits();
+    builder.valid_bits();
     let mut cells = kernel.cells.clone();
     cells.sort_by_key(|&id| (kernel.graph[id].constant().is_none(), pipeline.stages[id]));
     cells.into_iter().for_each(|id| builder.cell(id));
     builder.connect_reads();
-    builder.connect_stalls(&valids);
+    builder.connect_stalls();
     builder.status
 }
 
@@ -85,9 +86,9 @@ struct Builder<'a> {
     design: &'a Design,
     program: &'a Program,
     pipeline: &'a Pipeline,
-    /// Whether each stage may move, and whether it holds a step and does.
+    /// Whether each stage may move, and whether it holds a step.
     goes: Vec<Id>,
-    fires: Vec<Id>,
+    valids: Vec<Id>,
     /// What each stage may be waiting for.
     waits: Vec<Vec<Id>>,
     /// For each pop of a port: its channel, stage, guard, and place among the stage's waits.
@@ -103,30 +104,38 @@ struct Builder<'a> {
 const STEADY: u32 = u32::MAX;
 
 impl Builder<'_> {
-    fn valid_bits(&mut self) -> Vec<Id> {
+    fn valid_bits(&mut self) {
         let (netlist, Pipeline { kernel, depth, interval, .. }) = (&mut *self.netlist, self.pipeline);
         let mut valids = vec![Id::FALSE];
         valids.extend(
-            (1..*depth).map(|stage| netlist.flag(format!("{}_valid{stage}", kernel.name), self.shared.clear)),
+            (1..*depth).map(|stage| {
+                netlist.flag(format_compact!("{}_valid{stage}", kernel.name), self.shared.clear)
+            }),
         );
         let finished = self.status.finished.unwrap_or(Id::FALSE);
         let too_soon = netlist.graph.any(&valids[1..*interval.min(depth) as usize]);
         let held_back = netlist.graph.or(finished, too_soon);
         valids[0] = netlist.graph.and_not(self.shared.running, held_back);
-        netlist.name(valids[0], || format!("{}_valid0", kernel.name));
-        for (stage, &valid) in valids.iter().enumerate() {
-            let fires = netlist.graph.and(valid, self.goes[stage]);
-            self.fires.push(netlist.name(fires, || format!("{}_fire{stage}", kernel.name)));
-            if let Some(&next) = valids.get(stage + 1) {
-                netlist.load(next, fires, self.goes[stage + 1]);
+        netlist.name(valids[0], format_compact!("{}_valid0", kernel.name));
+        let mut moves = Vec::new();
+        let stages: Vec<usize> = (0..valids.len()).collect();
+        for together in stages.chunk_by(|&a, &b| self.goes[a] == self.goes[b]) {
+            let (first, last) = (together[0], together[together.len() - 1]);
+            let (goes, holds) = (self.goes[first], netlist.graph.any(&valids[first..=last]));
+            moves.push(netlist.graph.and(holds, goes));
+            (first..last).for_each(|stage| _ = netlist.load(valids[stage + 1], valids[stage], goes));
+            if let Some(&next) = valids.get(last + 1) {
+                let fires = netlist.graph.and(valids[last], goes);
+                netlist.load(next, fires, self.goes[last + 1]);
             }
         }
-        let moves = netlist.graph.any(&self.fires);
+        let moves = netlist.graph.any(&moves);
         self.status.moving = netlist.graph.and_not(moves, finished);
-        valids
+        self.valids = valids;
     }
 
-    fn connect_stalls(&mut self, valids: &[Id]) {
+    fn connect_stalls(&mut self) {
+        let valids = &self.valids;
         self.netlist.graph.origin = None;
         for (stage, waits) in
             self.waits.iter().enumerate().filter(|&(stage, _)| self.goes[stage] != self.goes[stage + 1])
@@ -147,7 +156,7 @@ impl Builder<'_> {
         }
     }
 
-    fn label(&self, cell: Id, stage: u32) -> String {
+    fn label(&self, cell: Id, stage: u32) -> CompactString {
         let cell = &self.pipeline.kernel.graph[cell];
         let kind = match cell.kind {
             Kind::Arith(Arith::Add) => "sum",
@@ -158,7 +167,10 @@ impl Builder<'_> {
             _ if cell.ty == Word::BIT => "test",
             _ => "value",
         };
-        format!("{}_s{stage}", cell.origin.and_then(|origin| self.design.name_of(origin)).unwrap_or(kind))
+        format_compact!(
+            "{}_s{stage}",
+            cell.origin.and_then(|origin| self.design.name_of(origin)).unwrap_or(kind)
+        )
     }
 
     /// A cell's value in a stage. Stages are asked for in rising order.
@@ -201,7 +213,7 @@ impl Builder<'_> {
         let built = &self.netlist.graph[net];
         if built.arith().is_some() && (is_named || !(built.is_wiring() || built.ty == Word::BIT)) {
             let label = self.label(id, stage);
-            self.netlist.name(net, || label);
+            self.netlist.name(net, label);
         }
         let is_steady = self.netlist.graph[net].constant().is_some()
             || matches!(cell.effect(), Some(Action::Arg(_)))
@@ -213,7 +225,9 @@ impl Builder<'_> {
     fn action(&mut self, id: Id, action: &Action, args: &[Id]) -> Id {
         let (stage, netlist, shared) =
             (self.pipeline.stages[id] as usize, &mut *self.netlist, &mut *self.shared);
-        let acts = netlist.graph.and(self.fires[stage], args[0]);
+        let fires = netlist.graph.and(self.valids[stage], self.goes[stage]);
+        netlist.name(fires, format_compact!("{}_fire{stage}", self.pipeline.kernel.name));
+        let acts = netlist.graph.and(fires, args[0]);
         match *action {
             Action::Arg(port) => return shared.args[&port],
             Action::Get(register) => return shared.registers[register].net,
@@ -223,7 +237,7 @@ impl Builder<'_> {
             }
             Action::Read(memory, _) => {
                 let word = netlist.wire(
-                    format!("{}_s{}", self.program.memories[memory].name, stage + 1),
+                    format_compact!("{}_s{}", self.program.memories[memory].name, stage + 1),
                     self.program.memories[memory].ty,
                 );
                 self.reads.push(Read { cell: id, memory, address: args[1], word });
@@ -253,7 +267,7 @@ impl Builder<'_> {
                     self.pipeline.kernel.graph[id].ty,
                 );
                 let result = netlist.graph.effect(Part::Instance(foreign.clone()), &pins, ty);
-                return netlist.name(result, || format!("{}_{}", foreign.module, foreign.output.0));
+                return netlist.name(result, format_compact!("{}_{}", foreign.module, foreign.output.0));
             }
             Action::Push(channel, _) => {
                 let link = &mut shared.links[channel];

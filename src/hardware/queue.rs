@@ -34,10 +34,9 @@ pub fn size(program: &mut Program, pipelines: &[Pipeline], round_trips: &[Channe
             feeds[to].push((from, i64::from(pushed) + lag - i64::from(popped)));
         }
     }
-    let needs =
-        feeds.iter().enumerate().flat_map(|(to, feeds)| feeds.iter().map(move |&(from, _)| (to, from)));
     let mut starts = vec![0; pipelines.len()];
-    for to in crate::order::components(pipelines.len(), needs).into_iter().flatten() {
+    let order = crate::order::components(pipelines.len(), |to| feeds[to].iter().map(|&(from, _)| from));
+    for to in order.iter().flatten().map(|&to| to as usize) {
         starts[to] = feeds[to].iter().map(|&(from, lag)| starts[from] + lag).fold(0, i64::max);
     }
     for (channel, [pushes, pops]) in program.channels.iter_mut().zip(&ends) {
@@ -74,8 +73,8 @@ impl Queue {
             netlist.register(format!("{name}_count"), Word::up_to(depth), Some((filled.into(), reset)));
         let (is_empty, is_full) = (netlist.graph.is(count, 0), netlist.graph.is(count, depth));
         let (has_word, has_room) = (netlist.graph.not(is_empty), netlist.graph.not(is_full));
-        netlist.name(has_word, || format!("{name}_has_word"));
-        netlist.name(has_room, || format!("{name}_has_room"));
+        netlist.name(has_word, format!("{name}_has_word"));
+        netlist.name(has_room, format!("{name}_has_room"));
         let front = netlist.wire(format!("{name}_front"), ty);
         Self { has_word, has_room, front, name: name.into(), count, depth, reset }
     }

@@ -8,7 +8,7 @@ use index_vec::IndexVec;
 use super::constraints::{Constraints, Edge};
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
-use crate::ir::Schedule;
+use crate::ir::{Args, Schedule};
 use crate::lower::{Arith, Id, Kind, Memory, Program};
 use crate::target::{self, Delay};
 
@@ -55,9 +55,13 @@ pub fn timing(kernel: &Kernel, program: &Program, id: Id) -> (u32, Delay) {
 
 pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pipeline {
     let mut scheduler = Scheduler::new(&kernel, program, period.unwrap_or(target::DEFAULT_PERIOD));
-    let needs = scheduler.edges.iter().map(|edge| (edge.to.index(), edge.from.index()));
+    let needs = |id: usize| scheduler.into.at(Id::new(id)).iter().map(|edge| edge.from.index());
     let groups = crate::order::components(scheduler.slots.len(), needs);
-    let groups: Vec<Vec<Id>> = groups.into_iter().map(|group| scheduler.in_order(group)).collect();
+    let is_live = |group: &&[u32]| {
+        !scheduler.into.at(Id::from_raw(group[0])).is_empty()
+            || !scheduler.from.at(Id::from_raw(group[0])).is_empty()
+    };
+    let groups: Vec<Args> = groups.iter().filter(is_live).map(|group| scheduler.in_order(group)).collect();
     for (number, group) in groups.iter().enumerate() {
         group.iter().for_each(|&id| scheduler.slots[id].group = number);
     }
@@ -124,43 +128,49 @@ struct Scheduler<'a> {
     /// The time for logic in one stage.
     budget: Delay,
     slots: IndexVec<Id, Slot>,
-    /// Sorted by where they lead, and by where they come from.
-    edges: Vec<Edge>,
-    reversed: Vec<Edge>,
+    into: Edges,
+    from: Edges,
 }
 
-fn run_of(edges: &[Edge], id: Id, end: impl Fn(&Edge) -> Id) -> &[Edge] {
-    let edges = &edges[edges.partition_point(|edge| end(edge) < id)..];
-    &edges[..edges.iter().take_while(|edge| end(edge) == id).count()]
+/// Edges, by the node at one of their ends.
+struct Edges {
+    edges: Vec<Edge>,
+    /// Where each node's edges start, and where the last node's end.
+    starts: Vec<u32>,
+}
+
+impl Edges {
+    fn by(mut edges: Vec<Edge>, nodes: usize, end: impl Fn(&Edge) -> Id) -> Self {
+        edges.sort_by_key(&end);
+        let mut starts = vec![0; nodes + 1];
+        edges.iter().for_each(|edge| starts[end(edge).index() + 1] += 1);
+        (0..nodes).for_each(|node| starts[node + 1] += starts[node]);
+        Self { edges, starts }
+    }
+
+    fn at(&self, id: Id) -> &[Edge] {
+        &self.edges[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
+    }
 }
 
 impl<'a> Scheduler<'a> {
     fn new(kernel: &'a Kernel, program: &Program, period: Delay) -> Self {
-        let Constraints { mut edges, nodes } =
+        let Constraints { edges, nodes } =
             Constraints::of(kernel, program, |id| timing(kernel, program, id).0);
         let mut slots: IndexVec<Id, Slot> = vec![Slot::default(); nodes].into();
         for &id in &kernel.cells {
             (slots[id].latency, slots[id].delay) = timing(kernel, program, id);
         }
-        let mut reversed = edges.clone();
-        edges.sort_by_key(|edge| edge.to);
-        reversed.sort_by_key(|edge| edge.from);
-        Self { kernel, budget: period.saturating_sub(target::REGISTER), slots, edges, reversed }
-    }
-
-    fn edges_into(&self, id: Id) -> &[Edge] {
-        run_of(&self.edges, id, |edge| edge.to)
-    }
-
-    fn edges_from(&self, id: Id) -> &[Edge] {
-        run_of(&self.reversed, id, |edge| edge.from)
+        let (into, from) =
+            (Edges::by(edges.clone(), nodes, |edge| edge.to), Edges::by(edges, nodes, |edge| edge.from));
+        Self { kernel, budget: period.saturating_sub(target::REGISTER), slots, into, from }
     }
 
     /// The nodes in program order, with each joint after the last cell that it follows.
-    fn in_order(&self, group: Vec<usize>) -> Vec<Id> {
-        let mut group: Vec<Id> = group.into_iter().map(Id::new).collect();
+    fn in_order(&self, group: &[u32]) -> Args {
+        let mut group: Args = group.iter().copied().map(Id::from_raw).collect();
         let is_joint = |id: Id| id.index() >= self.kernel.graph.cells.len();
-        let follows = |id: Id| self.edges_into(id).iter().map(|edge| edge.from).max().unwrap_or(id);
+        let follows = |id: Id| self.into.at(id).iter().map(|edge| edge.from).max().unwrap_or(id);
         group.sort_by_cached_key(|&id| (if is_joint(id) { follows(id) } else { id }, id));
         group
     }
@@ -185,8 +195,7 @@ impl<'a> Scheduler<'a> {
     /// fits the interval. Unless `is_timed`, its logic may be longer than the clock.
     fn place(&mut self, group: &[Id], interval: u32, is_timed: bool, heeds_others: bool) -> bool {
         group.iter().for_each(|&id| self.slots[id].stage = 0);
-        let returns =
-            group.iter().filter(|&&id| self.edges_into(id).iter().any(|edge| edge.laps > 0)).count();
+        let returns = group.iter().filter(|&&id| self.into.at(id).iter().any(|edge| edge.laps > 0)).count();
         for pass in 0..2 * returns + 3 {
             let mut moved = false;
             for &id in group {
@@ -206,7 +215,7 @@ impl<'a> Scheduler<'a> {
     fn earliest(&self, id: Id, interval: u32, is_timed: bool, heeds_others: bool) -> (u32, Delay) {
         let slot = &self.slots[id];
         let mut earliest = (slot.stage, 0);
-        for edge in self.edges_into(id) {
+        for edge in self.into.at(id) {
             let from = &self.slots[edge.from];
             let is_ours = from.group == slot.group;
             let Some(stage) = (from.stage + edge.gap).checked_sub(edge.laps.saturating_mul(interval)) else {
@@ -230,22 +239,23 @@ impl<'a> Scheduler<'a> {
     fn sink(&mut self, group: &[Id], interval: u32) {
         let (number, graph) = (self.slots[group[0]].group, &self.kernel.graph);
         let is_other = |id: Id| self.slots[id].group != number;
-        let (mut slack, mut inputs, mut saved) = (None::<u32>, Vec::new(), 0);
+        let (mut slack, mut inputs, mut saved) = (None::<u32>, Args::new(), 0);
         for &id in group {
             let slot = &self.slots[id];
             let ready = if group.len() == 1 { slot.delay } else { slot.ready() };
-            for edge in self.edges_from(id).iter().filter(|edge| is_other(edge.to)) {
+            for edge in self.from.at(id).iter().filter(|edge| is_other(edge.to)) {
                 let user = &self.slots[edge.to];
                 let room =
                     (user.stage + edge.laps.saturating_mul(interval)).saturating_sub(slot.stage + edge.gap);
                 let overruns = edge.is_data && ready > 0 && ready.saturating_add(user.tail) > self.budget;
                 slack = Some(room.saturating_sub(overruns.into()).min(slack.unwrap_or(u32::MAX)));
             }
-            if self.edges_from(id).iter().any(|edge| edge.is_data && is_other(edge.to)) {
+            if self.from.at(id).iter().any(|edge| edge.is_data && is_other(edge.to)) {
                 saved += graph[id].ty.bits;
             }
             inputs.extend(
-                self.edges_into(id)
+                self.into
+                    .at(id)
                     .iter()
                     .filter(|edge| edge.is_data && is_other(edge.from))
                     .map(|edge| edge.from),
@@ -267,7 +277,7 @@ impl<'a> Scheduler<'a> {
         for &id in group.iter().rev() {
             let slot = &self.slots[id];
             let chained =
-                self.edges_from(id).iter().filter(|edge| edge.is_data).map(|edge| &self.slots[edge.to]);
+                self.from.at(id).iter().filter(|edge| edge.is_data).map(|edge| &self.slots[edge.to]);
             let after =
                 chained.filter(|user| user.stage == slot.stage).map(|user| user.tail).max().unwrap_or(0);
             self.slots[id].tail = slot.own_delay().saturating_add(after);

@@ -126,10 +126,11 @@ impl Hazards<'_> {
                 let stretches = stretches.entry(resource).or_default();
                 match stretches.last_mut() {
                     Some(open)
-                        if (fork.is_some() && open.fork == fork)
-                            || (users.len() == 1 && open.users.keys().eq(users.keys())) =>
+                        if open.fork == fork
+                            && (fork.is_some()
+                                || (users.len() == 1 && open.users.keys().eq(users.keys()))) =>
                     {
-                        (open.last, open.fork) = (last, fork);
+                        open.last = last;
                         merge(&mut open.users, &users);
                     }
                     _ => stretches.push(Stretch { first, last, users, fork }),

@@ -4,11 +4,13 @@
 //! constants and shares equal cells.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::Index;
 
 use dashu_int::IBig;
+use hashbrown::HashTable;
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::word::Word;
 use crate::ir::{Args, ValueId};
@@ -56,7 +58,8 @@ pub struct Graph<E> {
     pub cells: IndexVec<Id, Cell<E>>,
     /// The origin of the cells that are added next.
     pub origin: Option<ValueId>,
-    known: FxHashMap<(Arith, Args, Word), Id>,
+    /// The arithmetic cells that may be shared, each with its hash.
+    known: HashTable<(Id, u32)>,
 }
 
 impl<E> Cell<E> {
@@ -80,7 +83,7 @@ impl<E> Cell<E> {
 
 impl<E> Default for Graph<E> {
     fn default() -> Self {
-        let mut graph = Self { cells: IndexVec::new(), origin: None, known: FxHashMap::default() };
+        let mut graph = Self { cells: IndexVec::new(), origin: None, known: HashTable::new() };
         graph.constant(0);
         graph.constant(1);
         graph
@@ -121,17 +124,34 @@ impl<E> Graph<E> {
     }
 
     fn shared(&mut self, op: Arith, args: &[Id], ty: Word) -> Id {
-        let (cells, origin) = (&mut self.cells, self.origin);
-        *self.known.entry((op, args.into(), ty)).or_insert_with_key(|(op, args, _)| {
-            cells.push(Cell { kind: Kind::Arith(op.clone()), args: args.clone(), ty, origin })
-        })
+        let (cells, origin, hash) = (&mut self.cells, self.origin, hash_of(&op, args, ty));
+        let is_same = |&(id, known): &(Id, u32)| {
+            known == hash
+                && cells[id].arith() == Some(&op)
+                && cells[id].args[..] == *args
+                && cells[id].ty == ty
+        };
+        let entry = self.known.entry(spread(hash), is_same, |&(_, hash)| spread(hash));
+        entry
+            .or_insert_with(|| {
+                (cells.push(Cell { kind: Kind::Arith(op), args: Args::from_slice(args), ty, origin }), hash)
+            })
+            .get()
+            .0
     }
 
     /// Stops sharing the cells from `first` on, which have gone out of scope.
     pub fn forget_from(&mut self, first: Id) {
-        for cell in &self.cells.raw[first.index()..] {
-            if let (Some(op), None) = (cell.arith(), cell.constant()) {
-                self.known.remove(&(op.clone(), cell.args.clone(), cell.ty));
+        for (id, cell) in (first.index()..)
+            .map(Id::new)
+            .zip(&self.cells.raw[first.index()..])
+            .filter(|(_, cell)| cell.constant().is_none())
+        {
+            if let Some(op) = cell.arith()
+                && let Ok(entry) =
+                    self.known.find_entry(spread(hash_of(op, &cell.args, cell.ty)), |&(known, _)| known == id)
+            {
+                entry.remove();
             }
         }
     }
@@ -319,6 +339,15 @@ impl<E> Graph<E> {
             None => write!(f, " {arg}"),
         })
     }
+}
+
+fn hash_of(op: &Arith, args: &[Id], ty: Word) -> u32 {
+    FxBuildHasher.hash_one((op, args, ty)) as u32
+}
+
+/// The table looks at both ends of a 64-bit hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) * 0x1_0000_0001
 }
 
 fn evaluate(op: &Arith, args: &[&IBig]) -> IBig {

@@ -9,6 +9,7 @@ use super::analysis::{Analysis, Failure, hull};
 use super::flow::{FlowId, Kind};
 use crate::fixed::{Fixed, Range, Rounding};
 use crate::ir::{BlockId, Design, Op};
+use crate::order;
 
 /// A loop of at most this many trips is followed through all of them.
 const SHORT_LOOP: usize = 64;
@@ -30,17 +31,22 @@ struct Cycle<'a> {
 
 impl Analysis {
     pub fn solve_all(&mut self, design: &Design) -> Result<(), Failure> {
-        let nodes: Vec<_> = self.graph.nodes.indices().collect();
-        self.components(design, &nodes).iter().try_for_each(|part| self.solve(design, part))
+        let needs = |node: usize| self.graph.needs(design, FlowId::new(node)).map(FlowId::index);
+        let mut nodes = Vec::new();
+        order::components(self.graph.nodes.len(), needs).iter().try_for_each(|part| {
+            nodes.clear();
+            nodes.extend(part.iter().map(|&node| FlowId::from_raw(node)));
+            self.solve(design, &nodes)
+        })
     }
 
     /// The strongly connected components of the sorted `nodes`, each after those that it needs.
     fn components(&self, design: &Design, nodes: &[FlowId]) -> Vec<Vec<FlowId>> {
-        let is_whole = nodes.len() == self.graph.nodes.len();
-        let place = |id: FlowId| if is_whole { Some(id.index()) } else { nodes.binary_search(&id).ok() };
-        let needs = |(from, &id)| self.graph.needs(design, id).filter_map(place).map(move |to| (from, to));
-        let parts = crate::order::components(nodes.len(), nodes.iter().enumerate().flat_map(needs));
-        parts.into_iter().map(|part| part.into_iter().map(|place| nodes[place]).collect()).collect()
+        let needs = |place: usize| {
+            self.graph.needs(design, nodes[place]).filter_map(|id| nodes.binary_search(&id).ok())
+        };
+        let parts = order::components(nodes.len(), needs);
+        parts.iter().map(|part| part.iter().map(|&place| nodes[place as usize]).collect()).collect()
     }
 
     fn solve(&mut self, design: &Design, nodes: &[FlowId]) -> Result<(), Failure> {

@@ -88,7 +88,7 @@ impl Master<'_> {
     }
 
     fn register(&mut self, name: &str, bits: u32) -> Id {
-        self.netlist.register(name.into(), Word::unsigned(bits), Some((IBig::ZERO, self.shared.clear)))
+        self.netlist.register(name, Word::unsigned(bits), Some((IBig::ZERO, self.shared.clear)))
     }
 
     fn queue(&mut self, name: &str, bits: u32, depth: usize) -> Queue {
