@@ -11,6 +11,7 @@ pub struct Case {
     pub seed: u64,
     pub streams: Vec<Format>,
     pub args: Vec<Format>,
+    pub samples: u64,
     pub stall: f64,
     pub clock: Option<f64>,
     /// The input arrays, which make the design run once.

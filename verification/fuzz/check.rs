@@ -10,8 +10,6 @@ use millrace::sim::{DramTiming, cosim_all};
 use super::case::Case;
 use super::write;
 
-const SAMPLES: u64 = 60;
-
 pub enum Verdict {
     /// On this many values.
     Agreed(u64),
@@ -31,8 +29,7 @@ pub fn check(cases: &[Case], simulator: Simulator) -> Vec<Verdict> {
             jitter: (case.seed % 3 * 10) as u16,
             ..DramTiming::default()
         };
-        let run =
-            if case.arrays.is_empty() { run.samples(SAMPLES * (1 + case.seed % 4)) } else { run.dram(dram) };
+        let run = if case.arrays.is_empty() { run.samples(case.samples) } else { run.dram(dram) };
         Some(run.seed(case.seed).stall(case.stall).keep(0))
     });
     let outcomes = match cosim_all(runs) {

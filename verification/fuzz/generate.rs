@@ -23,7 +23,19 @@ pub fn case(seed: u64) -> Case {
         draw.one(&[1, 1, 2]),
         draw.one(&[None, None, None, Some(1), Some(3)]),
     );
-    Case { seed, streams, args, stall, clock, arrays, bus_bits, buses, frames, steps: draw.block(0) }
+    Case {
+        seed,
+        streams,
+        args,
+        samples: 20 * (1 + seed % 4),
+        stall,
+        clock,
+        arrays,
+        bus_bits,
+        buses,
+        frames,
+        steps: draw.block(0),
+    }
 }
 
 struct Draw {

@@ -28,7 +28,9 @@ fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
                 Verdict::Refused => refused += 1,
                 Verdict::Failed(why) => {
                     eprintln!("seed {} fails: {why}", case.seed);
-                    let (small, why) = shrink::shrink(case.clone(), why, |cases| check(cases, simulator));
+                    let (small, why) = shrink::shrink(case.clone(), why, |case| {
+                        check(std::slice::from_ref(case), simulator).remove(0)
+                    });
                     let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
                     panic!("{small:?}\n{}\nseed {} fails: {why}", text.unwrap_or_default(), case.seed);
                 }
@@ -82,6 +84,6 @@ fn a_failure_shrinks_to_the_step_that_causes_it() {
     let judge = |case: &Case| {
         if has_delay(&case.steps) { Verdict::Failed("a delay".into()) } else { Verdict::Agreed(0) }
     };
-    let (small, _) = shrink::shrink(large, String::new(), |cases| cases.iter().map(judge).collect());
+    let (small, _) = shrink::shrink(large, String::new(), judge);
     assert!(matches!(small.steps[..], [case::Step { action: case::Action::Delay(..), .. }]), "{small:?}");
 }

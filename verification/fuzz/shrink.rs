@@ -3,40 +3,31 @@
 use super::case::{Case, Step};
 use super::check::Verdict;
 
-/// How many smaller cases are tried with one build.
-const BATCH: usize = 12;
-
-pub fn shrink(mut case: Case, mut why: String, check: impl Fn(&[Case]) -> Vec<Verdict>) -> (Case, String) {
+pub fn shrink(mut case: Case, mut why: String, check: impl Fn(&Case) -> Verdict) -> (Case, String) {
     // Going on from where the last cut was made saves trying again those that failed to help.
     let (mut next, mut has_shrunk) = (0, false);
     loop {
-        let candidates: Vec<Case> = smaller(&case).into_iter().skip(next).take(BATCH).collect();
-        if candidates.is_empty() {
-            if !std::mem::take(&mut has_shrunk) {
-                return (case, why);
-            }
-            next = 0;
-            continue;
-        }
-        for (candidate, verdict) in candidates.iter().zip(check(&candidates)) {
-            if let Verdict::Failed(reason) = verdict {
-                (case, why, has_shrunk) = (candidate.clone(), reason, true);
-                break;
-            }
-            next += 1;
+        match smaller(&case).into_iter().nth(next) {
+            Some(candidate) => match check(&candidate) {
+                Verdict::Failed(reason) => (case, why, has_shrunk) = (candidate, reason, true),
+                _ => next += 1,
+            },
+            None if has_shrunk => (next, has_shrunk) = (0, false),
+            None => return (case, why),
         }
     }
 }
 
 fn smaller(case: &Case) -> Vec<Case> {
-    let mut cases: Vec<Case> =
-        cuts(&case.steps).into_iter().map(|steps| Case { steps, ..case.clone() }).collect();
+    let mut cases =
+        Vec::from_iter((case.samples > 1).then(|| Case { samples: case.samples / 2, ..case.clone() }));
     cases.extend((case.stall > 0.0).then(|| Case { stall: 0.0, ..case.clone() }));
     cases.extend(case.clock.map(|_| Case { clock: None, ..case.clone() }));
     cases.extend(
         case.streams.split_last().map(|(_, streams)| Case { streams: streams.into(), ..case.clone() }),
     );
     cases.extend(case.arrays.split_last().map(|(_, arrays)| Case { arrays: arrays.into(), ..case.clone() }));
+    cases.extend(cuts(&case.steps).into_iter().map(|steps| Case { steps, ..case.clone() }));
     cases
 }
 
