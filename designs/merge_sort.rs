@@ -19,7 +19,9 @@ fn sort(n: usize, length: usize, value: &dyn Fn(Num) -> Num, out: &dyn Fn(Num, N
     }
     let half = length / 2;
     let [left, right] = ["left", "right"].map(|name| fifo(name).depth(half + 1));
-    let deal = |i: Num, value: Num| _ = when(i.bit(half.ilog2() as i32), || right.push(value)).otherwise(|| left.push(value));
+    let deal = |i: Num, value: Num| {
+        when(i.bit(half.ilog2() as i32), || right.push(value)).otherwise(|| left.push(value));
+    };
     parallel([&|| sort(n, half, value, &deal), &|| over(n).tiles(length).each(|run| merge(run, [left, right], out))]);
 }
 

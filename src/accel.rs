@@ -1,15 +1,17 @@
 //! A design from start to finish: the whole compile reads from top to bottom here.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use crate::builder::session;
 use crate::data::Staged;
-use crate::emit::{self, Interface};
+use crate::emit::{self, Interface, Software};
 use crate::error::{Error, Result};
 use crate::hardware::{self, Buses, Netlist, Options};
 use crate::ir::{Design, Loop};
-use crate::lower::{Program, lower};
+use crate::lower::{Product, Program, lower};
 use crate::precision::Plan;
+use crate::sim::native::Library;
 use crate::target::Delay;
 
 /// An accelerator whose every format has been inferred. Make one with [`accel`].
@@ -17,6 +19,8 @@ pub struct Accel {
     pub(crate) design: Design,
     pub(crate) plan: Plan,
     options: Options,
+    /// The compiled model, once a simulation has needed it.
+    pub(crate) native: Mutex<Option<Arc<Library>>>,
 }
 
 /// Generated hardware.
@@ -44,7 +48,7 @@ pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
     let plan = Plan::of(&design)?;
     plan.verify(&design)?;
     crate::readback::check(notes, &design, &plan)?;
-    let mut accel = Accel { design, plan, options: Options::default() };
+    let mut accel = Accel { design, plan, options: Options::default(), native: Mutex::default() };
     let steps = accel.steps_per_run();
     crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
     Ok(accel)
@@ -84,14 +88,19 @@ impl Accel {
         Ok(Hardware { verilog: emit::verilog(&self.design, &netlist, &interface), interface, netlist })
     }
 
-    fn program(&self) -> Result<Program> {
-        let program = lower(&self.design, &self.plan);
+    /// Writes the design as C.
+    pub fn software(&self) -> Result<Software> {
+        Ok(emit::c::c(&self.design, &self.plan, &self.program(Product::Software)?, false).0)
+    }
+
+    pub(crate) fn program(&self, product: Product) -> Result<Program> {
+        let program = lower(&self.design, &self.plan, product);
         program.verify()?;
         Ok(program)
     }
 
     pub(crate) fn netlist(&self) -> Result<Netlist> {
-        let netlist = hardware::build(&self.design, self.program()?, self.options)?;
+        let netlist = hardware::build(&self.design, self.program(Product::Hardware)?, self.options)?;
         netlist.verify()?;
         Ok(netlist)
     }
@@ -113,7 +122,7 @@ impl Accel {
         Ok(match stage {
             Stage::Ir => self.design.to_string(),
             Stage::Plan => self.plan.to_string(),
-            Stage::Program => self.program()?.to_string(),
+            Stage::Program => self.program(Product::Hardware)?.to_string(),
             Stage::Netlist => self.netlist()?.to_string(),
         })
     }
@@ -122,18 +131,25 @@ impl Accel {
 impl Hardware {
     /// Writes `NAME.v` and `NAME.json` into `folder`, which is made if need be, and gives their paths.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<[PathBuf; 2]> {
-        let folder = folder.as_ref();
-        std::fs::create_dir_all(folder).map_err(|cause| Error::in_file(folder, cause))?;
-        let paths =
-            ["v", "json"].map(|extension| folder.join(format!("{}.{extension}", self.interface.file_stem())));
         let json = format!("{:#}\n", serde_json::json!(self.interface));
-        let files = [
-            Staged::with_bytes(&paths[0], self.verilog.as_bytes())?,
-            Staged::with_bytes(&paths[1], json.as_bytes())?,
-        ];
-        files.into_iter().try_for_each(Staged::commit)?;
-        Ok(paths)
+        write_files(folder.as_ref(), &self.interface.file_stem(), [("v", &self.verilog), ("json", &json)])
     }
+}
+
+impl Software {
+    /// Writes `NAME.c` and `NAME.h` into `folder`, which is made if need be, and gives their paths.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<[PathBuf; 2]> {
+        write_files(folder.as_ref(), &self.stem, [("c", &self.source), ("h", &self.header)])
+    }
+}
+
+/// Writes both files, or neither. Each has an extension and a text.
+fn write_files(folder: &Path, stem: &str, files: [(&str, &str); 2]) -> Result<[PathBuf; 2]> {
+    std::fs::create_dir_all(folder).map_err(|cause| Error::in_file(folder, cause))?;
+    let paths = files.map(|(extension, _)| folder.join(format!("{stem}.{extension}")));
+    let staged = paths.iter().zip(files).map(|(path, (_, text))| Staged::with_bytes(path, text.as_bytes()));
+    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)?;
+    Ok(paths)
 }
 
 impl std::fmt::Debug for Accel {

@@ -23,7 +23,7 @@ mod target;
 mod tools;
 
 pub use accel::{Accel, Hardware, Stage, accel};
-pub use emit::{Interface, PinInfo, PortInfo};
+pub use emit::{Interface, PinInfo, PortInfo, Software};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use ir::PortKind;
 
@@ -32,7 +32,7 @@ pub mod prelude {
     pub use crate::builder::*;
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
-    pub use crate::sim::Simulator;
+    pub use crate::sim::{Engine, Simulator};
     pub use crate::{Accel, Error, Result, accel, record};
 }
 

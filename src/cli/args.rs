@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::accel::Stage;
-use crate::sim::{DramTiming, Simulator};
+use crate::sim::{DramTiming, Engine, Simulator};
 
 /// Generates FPGA accelerators with inferred formats, and checks them bit for bit
 #[derive(Parser)]
@@ -22,7 +22,7 @@ pub struct Cli {
 pub enum Command {
     /// List the designs, with their parameters and ports
     List,
-    /// Write a design's Verilog, and the JSON that describes its interface
+    /// Write a design as Verilog, or as C
     Gen {
         #[command(flatten)]
         design: Choice,
@@ -39,9 +39,9 @@ pub enum Command {
         design: Choice,
         #[command(flatten)]
         data: Data,
-        /// The software model to use
-        #[arg(long, default_value = "reference")]
-        engine: Engine,
+        /// The software model to use [default: native, or reference if there is no C compiler]
+        #[arg(long)]
+        engine: Option<Engine>,
     },
     /// Run a design's Verilog beside the software model, and compare every bit
     Cosim {
@@ -65,14 +65,12 @@ pub enum Command {
     },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Product {
+    /// NAME.v, and NAME.json
     Verilog,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Engine {
-    Reference,
+    /// NAME.c and NAME.h
+    C,
 }
 
 #[derive(Args)]

@@ -5,15 +5,21 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Answer;
+use super::args::Product;
 use crate::accel::Accel;
 use crate::error::Result;
 
-pub fn generate(accel: &Accel, folder: Option<&Path>) -> Result<Answer> {
-    let hardware = accel.hardware()?;
-    let default = Path::new("hdl_out").join(hardware.interface.file_stem());
-    let files = hardware.write(folder.unwrap_or(&default))?;
+pub fn generate(accel: &Accel, folder: Option<&Path>, products: &[Product]) -> Result<Answer> {
+    let hardware = products.contains(&Product::Verilog).then(|| accel.hardware()).transpose()?;
+    let software = products.contains(&Product::C).then(|| accel.software()).transpose()?;
+    let stem =
+        hardware.as_ref().map(|it| it.interface.file_stem()).or(software.as_ref().map(|it| it.stem.clone()));
+    let (default, mut files) = (Path::new("hdl_out").join(stem.unwrap_or_default()), Vec::new());
+    let folder = folder.unwrap_or(&default);
+    files.extend(hardware.as_ref().map(|it| it.write(folder)).transpose()?.into_iter().flatten());
+    files.extend(software.as_ref().map(|it| it.write(folder)).transpose()?.into_iter().flatten());
     let files: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
-    let mut json = json!(hardware.interface);
+    let mut json = hardware.map_or(json!({ "name": accel.name() }), |it| json!(it.interface));
     json["files"] = json!(files);
     Ok(Answer { text: files.iter().map(|file| format!("wrote {file}\n")).collect(), json, failure: None })
 }

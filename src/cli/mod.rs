@@ -60,10 +60,12 @@ pub fn main(recipes: &[Recipe]) -> ExitCode {
 fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
     match &cli.command {
         Command::List => Ok(list::list(recipes)),
-        Command::Gen { design, output, .. } => {
-            generate::generate(&recipe::build(recipes, design)?, output.as_deref())
+        Command::Gen { design, output, emit } => {
+            generate::generate(&recipe::build(recipes, design)?, output.as_deref(), emit)
         }
-        Command::Sim { design, data, .. } => simulate::sim(&recipe::build(recipes, design)?, data),
+        Command::Sim { design, data, engine } => {
+            simulate::sim(&recipe::build(recipes, design)?, data, *engine)
+        }
         Command::Cosim { design, data, bench } => {
             simulate::cosim(&recipe::build(recipes, design)?, data, bench)
         }

@@ -11,17 +11,17 @@ use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::fixed::Real;
 use crate::report::table;
-use crate::sim::{Activity, Outcome, Produced, Simulation};
+use crate::sim::{Activity, Engine, Outcome, Produced, Simulation};
 
 /// How many values of an output that has no file are shown.
 const SHOWN: usize = 8;
 /// A shorter run shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 
-pub fn sim(accel: &Accel, data: &Data) -> Result<Answer> {
-    let outcome = with_data(accel.sim(), data)?.verdict()?;
+pub fn sim(accel: &Accel, data: &Data, engine: Option<Engine>) -> Result<Answer> {
+    let outcome = with_data(engine.into_iter().fold(accel.sim(), Simulation::engine), data)?.verdict()?;
     let headline = format!("ran {} samples in {:.3} s\n", outcome.samples, outcome.model_seconds);
-    let json = json!({ "engine": "reference", "seconds": outcome.model_seconds, "cycles": null });
+    let json = json!({ "engine": outcome.engine, "seconds": outcome.model_seconds, "cycles": null });
     Ok(answer(headline, json, outcome, data))
 }
 

@@ -1,9 +1,11 @@
-//! Text for other tools: Verilog, and the description of its interface. Nothing is decided here.
+//! Text for other tools: Verilog, the description of its interface, and C. Nothing is decided here.
 
+pub(crate) mod c;
 mod expression;
 mod interface;
 mod names;
 mod verilog;
 
+pub use c::Software;
 pub use interface::{Interface, PinInfo, PortInfo};
 pub use verilog::verilog;

@@ -34,15 +34,40 @@ impl Fixed {
         }
     }
 
+    /// [`Fixed::from_raw`] for a machine word, which most data is.
+    #[inline]
+    pub(crate) fn from_small(raw: i64, frac: i32) -> Self {
+        let zeros = raw.trailing_zeros();
+        if raw == 0 {
+            Self::ZERO
+        } else {
+            Self { mantissa: (raw >> zeros).into(), exponent: zeros as i32 - frac }
+        }
+    }
+
+    /// [`Fixed::raw`], if this lies on a step and the count fits a machine word.
+    #[inline]
+    pub(crate) fn small_raw(&self, frac: i32) -> Option<i64> {
+        let mantissa = match self.mantissa.as_sign_words() {
+            (_, []) => return Some(0),
+            (Sign::Positive, &[word]) => i64::try_from(word).ok()?,
+            (Sign::Negative, &[word]) => -i64::try_from(word).ok()?,
+            _ => return None,
+        };
+        let up = u32::try_from(self.exponent + frac).ok()?;
+        mantissa.checked_shl(up).filter(|raw| raw >> up == mantissa)
+    }
+
     /// 2^`exponent`.
     pub fn power_of_two(exponent: i32) -> Self {
         Self { mantissa: IBig::ONE, exponent }
     }
 
     /// The value of a finite `f64`.
+    #[inline]
     pub fn from_f64(value: f64) -> Option<Self> {
         let (mantissa, exponent) = dashu_base::FloatEncoding::decode(value).ok()?;
-        Some(Self::from_raw(mantissa, -i32::from(exponent)))
+        Some(Self::from_small(mantissa, -i32::from(exponent)))
     }
 
     /// How many whole steps of 2^-`frac` this is, rounded down.
@@ -132,15 +157,17 @@ impl Fixed {
     /// The nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         // A short mantissa and a modest exponent are each exact as doubles.
-        match i64::try_from(&self.mantissa) {
-            Ok(mantissa) if self.exponent.abs() < 900 => mantissa as f64 * 2f64.powi(self.exponent),
+        match self.small_raw(-self.exponent) {
+            Some(mantissa) if self.exponent.abs() < 900 => {
+                mantissa as f64 * f64::from_bits(((1023 + self.exponent) as u64) << 52)
+            }
             _ => Real::from(self.clone()).to_f64(),
         }
     }
 
     /// This as an integer, if it is one and fits.
     pub fn to_i64(&self) -> Option<i64> {
-        self.is_on_step(0).then(|| self.raw(0).try_into().ok())?
+        self.small_raw(0).or_else(|| self.is_on_step(0).then(|| self.raw(0).try_into().ok())?)
     }
 
     /// Applies `op` to both mantissas at their common step.
@@ -189,7 +216,11 @@ impl Neg for &Fixed {
 impl Ord for Fixed {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.aligned(other, IBig::cmp).0
+        let frac = -self.exponent.min(other.exponent);
+        match (self.small_raw(frac), other.small_raw(frac)) {
+            (Some(ours), Some(theirs)) => ours.cmp(&theirs),
+            _ => self.aligned(other, IBig::cmp).0,
+        }
     }
 }
 

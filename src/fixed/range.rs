@@ -64,6 +64,7 @@ impl Range {
     }
 
     /// Whether `value` is between the ends and on a step.
+    #[inline]
     pub fn contains(&self, value: &Fixed) -> bool {
         value.is_on_step(self.frac()) && self.min <= *value && *value <= self.max
     }

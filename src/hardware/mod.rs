@@ -20,6 +20,7 @@ mod pipeline;
 mod queue;
 mod schedule;
 mod tasks;
+mod tether;
 mod tokens;
 mod values;
 mod variables;
@@ -53,6 +54,7 @@ pub fn build(design: &Design, program: Program, options: Options) -> Result<Netl
     let mut overlaps = memory::overlaps(&nest, &partition, &banking);
     values::pass(&mut nest, &mut partition, design);
     tokens::pass(&mut nest, &mut partition, &banking);
+    tether::tether(&mut nest.program, &mut partition);
 
     let mut kernels = engines.kernels;
     for (id, task) in partition.tasks.iter_enumerated() {

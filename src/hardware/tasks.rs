@@ -75,6 +75,13 @@ pub struct Task {
     resources: FxHashSet<Resource>,
 }
 
+impl Task {
+    /// Adds a step, after those of the same moment.
+    pub fn insert(&mut self, moment: Moment, step: Step) {
+        self.steps.insert(self.steps.partition_point(|(earlier, _)| *earlier <= moment), (moment, step));
+    }
+}
+
 pub struct Partition {
     pub tasks: IndexVec<TaskId, Task>,
     /// `None` for a cell that depends only on constants, arguments and indices: whichever task

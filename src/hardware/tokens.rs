@@ -181,10 +181,9 @@ impl Hazards<'_> {
         if let Some((hazards, writes)) = self.nest.hazards.get(&id) {
             uses.extend(hazards.iter().map(|&hazard| (hazard, how(*writes))));
         }
-        // A FIFO under a condition may never hold its task back, so that task waits for input too.
         let is_seen = match *effect {
-            Effect::Pop(channel) => matches!(program.channels[channel].end, End::Queue { .. }),
-            _ => matches!(effect, Effect::Push(_) | Effect::Fault),
+            Effect::Push(channel) => matches!(program.channels[channel].end, End::Port(..)),
+            _ => matches!(effect, Effect::Fault),
         };
         uses.extend(
             self.inputs.iter().filter(|_| is_seen).map(|&input| (Resource::Front(input), Use::Follow)),

@@ -94,6 +94,11 @@ impl Store {
     }
 }
 
+/// The subscripts of the word at `address`, counting row by row.
+pub fn subscripts(shape: &[usize], address: usize) -> Vec<usize> {
+    (0..shape.len()).map(|axis| address / shape[axis + 1..].iter().product::<usize>() % shape[axis]).collect()
+}
+
 pub struct Port {
     pub name: String,
     pub site: Site,

@@ -3,7 +3,7 @@
 use super::affine::Affine;
 use super::graph::Id;
 use super::program::{Effect, Steady};
-use super::translate::{Lowering, Place};
+use super::translate::{Lowering, Place, Product};
 use super::word::Word;
 use crate::ir::{Args, Op, Role, StoreId, StoreKind, ValueId};
 
@@ -26,12 +26,9 @@ impl Lowering<'_> {
             Place::Memory(memory) => {
                 let indices = &node.args[..node.args.len() - usize::from(is_write)];
                 let subscripts = indices.iter().map(|&index| self.subscript(index, &mut args)).collect();
-                // A write outside the memory is dropped, and so is a read outside an array.
-                for failed in indices
-                    .iter()
-                    .filter_map(|index| self.failures.get(index))
-                    .filter(|_| is_write || array.is_some())
-                {
+                // Hardware drops a write outside a memory, and a read outside an array. Software stops.
+                let drops = self.product == Product::Hardware && (is_write || array.is_some());
+                for failed in indices.iter().filter_map(|index| self.failures.get(index)).filter(|_| drops) {
                     args[0] = self.program.graph.and_not(args[0], *failed);
                 }
                 if is_write { Effect::Store(memory, subscripts) } else { Effect::Load(memory, subscripts) }

@@ -76,7 +76,7 @@ impl Lowering<'_> {
         );
         if matches!(node.op, Op::Check(_)) {
             self.failures.insert(id, outside);
-            self.fault(outside);
+            self.fault(outside, value);
         }
         (kept, range.frac())
     }

@@ -16,5 +16,5 @@ mod word;
 pub use affine::{Affine, gcd};
 pub use graph::{Arith, Graph, Id, Kind};
 pub use program::{Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
-pub use translate::lower;
+pub use translate::{Product, lower};
 pub use word::Word;

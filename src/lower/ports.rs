@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::graph::{Arith, Id};
 use super::program::{Channel, ChannelId, Effect, End};
 use super::rounding::clamp;
-use super::translate::Lowering;
+use super::translate::{Lowering, Product};
 use super::word::Word;
 use crate::fixed::{Domain, Range};
 use crate::ir::{Args, Design, Foreign, PortId, ValueId};
@@ -26,10 +26,14 @@ pub fn channel(design: &Design, plan: &Plan, id: PortId) -> Channel {
 impl Lowering<'_> {
     /// Every width rests on the inputs' ranges, so bits that spell a value outside one are caught.
     pub fn admitted(&mut self, bits: Id, range: &Range) -> Id {
+        // A simulation checks its inputs as it reads them.
+        if self.product == Product::Simulation {
+            return bits;
+        }
         let limits = Limits { range: range.clone(), operand: range.format().range() };
         let (kept, outside) =
             clamp(&mut self.program.graph, bits, range.frac(), &limits, Word::of_range(range));
-        self.fault(outside);
+        self.fault(outside, bits);
         kept
     }
 
@@ -42,7 +46,17 @@ impl Lowering<'_> {
     pub fn take(&mut self, port: PortId, field: usize) -> (Id, i32) {
         let (id, range, field) = (ChannelId::new(port.index()), &self.plan.ports[port], field as u32);
         let (Channel { ty, beat, .. }, graph) = (&self.program.channels[id], &mut self.program.graph);
-        if field == 0 {
+        if self.product != Product::Hardware {
+            let (bits, is_data) = (
+                graph.effect(Effect::Pop(id), &[Id::TRUE], Word::of_range(range)),
+                self.design.ports[port].is_data(field as usize),
+            );
+            return if is_data {
+                (self.admitted(bits, range), range.frac())
+            } else {
+                (graph.slice(bits, 0, 1), 0)
+            };
+        } else if field == 0 {
             self.beat.0 = graph.effect(Effect::Pop(id), &[Id::TRUE], *ty);
         }
         let bits = match *beat {
@@ -71,7 +85,7 @@ impl Lowering<'_> {
             true => (self.written(id, range), Word::of_range(range).in_bytes().bits),
             false => (self.at(self.design.nodes[id].args[0], 0), 1),
         };
-        if declared.lanes.is_some() {
+        if declared.lanes.is_some() && self.product == Product::Hardware {
             self.beat.1.push(word);
             if field + 1 < declared.fields() {
                 return;

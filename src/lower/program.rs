@@ -45,9 +45,11 @@ pub enum Effect {
     Push(ChannelId),
     /// The operand as it was this many evaluations ago, or 0.
     Delay(u32),
-    /// A check has failed.
+    /// A check has failed. In software, the value that failed it follows the guard.
     Fault,
     Call(Arc<Foreign>),
+    /// Prints the operands, in a simulation.
+    Show,
     /// What comes before and what comes after must not share a pipeline.
     Cut,
 }
@@ -138,6 +140,16 @@ impl Program {
         let subscripts =
             subscripts.iter().map(|subscript| subscript.renamed(|place| cell.args[place.index()]));
         Some((*memory, subscripts.collect(), matches!(cell.effect(), Some(Effect::Store(..)))))
+    }
+
+    /// An access's word, counting row by row, and whether it writes.
+    pub fn flat_access(&self, id: Id) -> Option<(Affine, bool)> {
+        let (memory, subscripts, writes) = self.access(id)?;
+        let axes = self.memories[memory].shape.iter().zip(&subscripts);
+        Some((
+            axes.fold(Affine::default(), |outer, (&length, it)| it.plus_wrapping(length as i64, &outer)),
+            writes,
+        ))
     }
 
     /// A number that always divides the variable part of a function of cells; 0 if there is none.

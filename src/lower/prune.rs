@@ -14,7 +14,7 @@ enum State {
 }
 
 impl Program {
-    pub(super) fn prune(&mut self) {
+    pub(super) fn prune(&mut self, keeps_failures: bool) {
         let mut roots = Vec::new();
         let mut writes: FxHashMap<State, Vec<Id>> = FxHashMap::default();
         let mut block_of: IndexVec<Id, BlockId> = vec![Tree::ROOT; self.graph.cells.len()].into();
@@ -32,7 +32,8 @@ impl Program {
                 };
                 block_of[id] = block;
                 match self.graph[id].effect() {
-                    Some(Effect::Pop(_) | Effect::Push(_) | Effect::Fault) => roots.push(id),
+                    Some(Effect::Pop(_) | Effect::Push(_) | Effect::Fault | Effect::Show) => roots.push(id),
+                    Some(Effect::Load(..) | Effect::Call(_)) if keeps_failures => roots.push(id),
                     Some(&Effect::Store(memory, _)) if self.memories[memory].port.is_some() => roots.push(id),
                     Some(&Effect::Set(register)) => {
                         writes.entry(State::Register(register)).or_default().push(id)
@@ -44,6 +45,8 @@ impl Program {
                 }
             }
         }
+        let may_run_away = self.tree.loops.iter().filter(|repeat| keeps_failures && repeat.end.is_none());
+        roots.extend(may_run_away.filter_map(|repeat| repeat.until));
         let live = self.graph.reachable(roots, |id, more| {
             more.extend(
                 self.tree.outwards(block_of[id]).filter_map(|block| controls.remove(&block)).flatten(),

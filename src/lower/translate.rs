@@ -9,17 +9,27 @@ use super::graph::{Arith, Id};
 use super::program::{Channel, ChannelId, Effect, Memory, MemoryId, Program, Register, RegisterId};
 use super::word::Word;
 use crate::fixed::{Fixed, Range};
-use crate::ir::{BlockId, Design, Loop, LoopId, Op, Role, Stmt, StoreId, StoreKind, Tree, ValueId};
+use crate::ir::{BlockId, Design, Loop, LoopId, Op, Role, Schedule, Stmt, StoreId, StoreKind, Tree, ValueId};
 use crate::precision::Plan;
 
+/// What an integer program is to become.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Hardware,
+    /// A beat's fields move one by one.
+    Software,
+    /// Software that also keeps whatever can print or fail, even if no output needs it.
+    Simulation,
+}
+
 /// The integer program, in which each value counts the steps of its range in the plan.
-pub fn lower(design: &Design, plan: &Plan) -> Program {
-    let mut lowering = Lowering::new(design, plan);
+pub fn lower(design: &Design, plan: &Plan, product: Product) -> Program {
+    let mut lowering = Lowering::new(design, plan, product);
     for id in design.nodes.indices().filter(|&id| design.nodes[id].op.is_global()) {
         lowering.operation(id);
     }
     lowering.statements(Tree::ROOT, Tree::ROOT);
-    lowering.program.prune();
+    lowering.program.prune(product == Product::Simulation);
     lowering.program
 }
 
@@ -33,6 +43,7 @@ pub(super) enum Place {
 pub(super) struct Lowering<'a> {
     pub design: &'a Design,
     pub plan: &'a Plan,
+    pub product: Product,
     pub program: Program,
     pub cells: IndexVec<ValueId, Id>,
     pub places: IndexVec<StoreId, Place>,
@@ -49,9 +60,9 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn new(design: &'a Design, plan: &'a Plan) -> Self {
-        let mut program = Program::default();
-        program.channels = design.ports.indices().map(|id| super::ports::channel(design, plan, id)).collect();
+    fn new(design: &'a Design, plan: &'a Plan, product: Product) -> Self {
+        let channels = design.ports.indices().map(|id| super::ports::channel(design, plan, id)).collect();
+        let mut program = Program { channels, ..Program::default() };
         let places = design.stores.iter().zip(&plan.stores).map(|(store, range)| {
             let (name, ty, raw) =
                 (store.name.clone(), Word::of_range(range), |value: &Fixed| value.raw(range.frac()));
@@ -90,6 +101,7 @@ impl<'a> Lowering<'a> {
         Self {
             design,
             plan,
+            product,
             program,
             cells,
             places,
@@ -158,7 +170,7 @@ impl<'a> Lowering<'a> {
                 return;
             } else if *end.min() > Fixed::ZERO
                 && *end.max() <= Fixed::from(repeat.step)
-                && !self.has_burst(repeat)
+                && !self.stays_a_loop(id)
             {
                 return self.statements(repeat.body, into);
             }
@@ -174,8 +186,10 @@ impl<'a> Lowering<'a> {
         self.program.tree.blocks[into].stmts.push(Stmt::Loop(lowered));
     }
 
-    /// Whether the lanes of a loop read DRAM, which they do together only while it stays a loop.
-    fn has_burst(&self, repeat: &Loop) -> bool {
+    /// Whether hardware needs a loop even of one trip: to report it by name, to stream within it, or
+    /// for its lanes to read DRAM together.
+    fn stays_a_loop(&self, id: LoopId) -> bool {
+        let repeat = &self.design.tree.loops[id];
         let Design { tree, nodes, stores, .. } = self.design;
         let mut reads = false;
         if repeat.lanes > 1 {
@@ -184,7 +198,8 @@ impl<'a> Lowering<'a> {
                 reads |= matches!(nodes[id].op, Op::Read(store) if is_array(store))
             });
         }
-        reads
+        let is_named = repeat.name.is_some() && tree.blocks[repeat.body].parent != Tree::ROOT;
+        self.product == Product::Hardware && (reads || is_named || repeat.schedule == Schedule::Streaming)
     }
 
     pub fn frac(&self, value: ValueId) -> i32 {
@@ -208,7 +223,7 @@ impl<'a> Lowering<'a> {
             Op::Arg(port) => self.argument(port),
             Op::Take(port, field) => self.take(port, field),
             Op::Put(port, field) => return self.put(id, port, field),
-            Op::Print(_) => return,
+            Op::Print(_) => return self.show(id),
             Op::Call(ref foreign) => self.call(id, foreign),
             Op::Read(store) | Op::Write(store) | Op::Clear(store) => self.access(id, store),
             Op::Enqueue(store) | Op::Dequeue(store) => self.access(id, store),
@@ -231,9 +246,25 @@ impl<'a> Lowering<'a> {
         self.fit(self.cells[value], self.frac(value), range)
     }
 
-    pub fn fault(&mut self, condition: Id) {
+    pub fn fault(&mut self, condition: Id, value: Id) {
         if condition != Id::FALSE {
-            self.program.graph.effect(Effect::Fault, &[condition], Word::BIT);
+            let args = [condition, value];
+            self.program.graph.effect(
+                Effect::Fault,
+                &args[..if self.product == Product::Simulation { 2 } else { 1 }],
+                Word::BIT,
+            );
+        }
+    }
+
+    fn show(&mut self, id: ValueId) {
+        if self.product == Product::Simulation {
+            let values = self.design.nodes[id].args.iter().map(|&arg| self.cells[arg]);
+            self.program.graph.effect(
+                Effect::Show,
+                &[Id::TRUE].into_iter().chain(values).collect::<Vec<_>>(),
+                Word::BIT,
+            );
         }
     }
 

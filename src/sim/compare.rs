@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
-use crate::ir::{Design, Port, PortId, ValueId};
+use crate::ir::{Design, Port, PortId, ValueId, subscripts};
 
 /// The field numbered `index` of `port`: what the model gave and by which operation, and what the
 /// hardware gave. Either may have given none.
@@ -47,11 +47,7 @@ fn place(port: &Port, index: usize) -> String {
         Some(lanes) if field < lanes => format!("beat {beat}, lane {field}"),
         Some(lanes) if field < 2 * lanes => format!("beat {beat}, the keep bit of lane {}", field - lanes),
         Some(_) => format!("beat {beat}, the last bit"),
-        None if port.shape.len() > 1 => {
-            let along =
-                |axis: usize| index / port.shape[axis + 1..].iter().product::<usize>() % port.shape[axis];
-            format!("index {:?}", (0..port.shape.len()).map(along).collect::<Vec<_>>())
-        }
+        None if port.shape.len() > 1 => format!("index {:?}", subscripts(&port.shape, index)),
         None => format!("index {index}"),
     }
 }

@@ -7,6 +7,7 @@ mod bench;
 mod compare;
 mod dram;
 mod feed;
+pub(crate) mod native;
 mod outcome;
 mod pins;
 mod ports;
@@ -18,11 +19,12 @@ mod run;
 mod simulation;
 pub(crate) mod sizing;
 mod stream;
+mod trap;
 
 pub use dram::DramTiming;
 pub use outcome::{Activity, Outcome, Produced};
 pub use rtl::Simulator;
-pub use simulation::{Simulation, cosim_all};
+pub use simulation::{Engine, Simulation, cosim_all};
 
 use std::collections::VecDeque;
 

@@ -10,6 +10,8 @@ use crate::hardware::Controller;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// The software model that ran.
+    pub engine: super::Engine,
     /// What each output gave.
     pub outputs: Vec<Produced>,
     /// The values taken from the longest input.

@@ -46,12 +46,17 @@ impl Place {
     }
 
     pub fn read(self, words: &[u32], format: Format) -> Fixed {
-        let raw = match words[self.words()] {
-            [word] if format.signed => IBig::from((word << (32 - format.bits)) as i32 >> (32 - format.bits)),
-            [word] => word.into(),
-            _ => Word { signed: format.signed, bits: format.bits }.wrap(self.unsigned(words).into()),
-        };
-        Fixed::from_raw(raw, format.frac)
+        match words[self.words()] {
+            [word] if format.signed => Fixed::from_small(
+                ((word << (32 - format.bits)) as i32 >> (32 - format.bits)).into(),
+                format.frac,
+            ),
+            [word] => Fixed::from_small(word.into(), format.frac),
+            _ => Fixed::from_raw(
+                Word { signed: format.signed, bits: format.bits }.wrap(self.unsigned(words).into()),
+                format.frac,
+            ),
+        }
     }
 }
 

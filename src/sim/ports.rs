@@ -7,12 +7,15 @@ use super::feed::Feed;
 use super::outcome::Outcome;
 use super::results::Results;
 use super::simulation::Simulation;
+use crate::accel::Accel;
 use crate::data::{Layout, Staged};
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
-use crate::ir::{Design, PortId, PortKind};
+use crate::ir::{Design, PortId, PortKind, ValueId};
 
 const DEFAULT_SAMPLES: u64 = 1000;
+/// What the length of a Rust iterator that does not tell is taken to be.
+const UNKNOWN_LENGTH: u64 = 1 << 20;
 
 pub struct Ports<'a> {
     design: &'a Design,
@@ -89,8 +92,34 @@ impl<'a> Ports<'a> {
         Ok(Self { design, results: results.collect::<Result<_>>()?, feeds, given })
     }
 
+    /// About how many iterations the run will take.
+    pub fn expected_steps(&self, accel: &Accel) -> u64 {
+        let runs =
+            if self.design.tree.is_endless() { self.progress().1.unwrap_or(UNKNOWN_LENGTH) } else { 1 };
+        runs.saturating_mul(accel.steps_per_run())
+    }
+
+    pub fn report(&self, progress: &mut dyn FnMut(u64, Option<u64>)) {
+        let (read, length) = self.progress();
+        progress(read, length.filter(|_| self.design.tree.is_endless()));
+    }
+
+    /// A design may be `starved`, at an operation and its port, only once it is streaming and has taken some.
+    pub fn check_end(&self, starved: Option<(ValueId, PortId)>) -> Result<()> {
+        let Some((node, port)) = starved.map(|(id, port)| (&self.design.nodes[id], port)) else {
+            return Ok(());
+        };
+        let count = self.feeds[port].as_ref().map_or(0, |feed| feed.count);
+        if count > 0 && self.design.tree.is_in_endless_loop(node.block) {
+            return Ok(());
+        }
+        let name = &self.design.ports[port].name;
+        Err(Error::new(format!("`{name}` ends after {count} values, and the design needs more"))
+            .at(node.site))
+    }
+
     /// The values read from the longest stream, and how many it has if that is known.
-    pub fn progress(&self) -> (u64, Option<u64>) {
+    fn progress(&self) -> (u64, Option<u64>) {
         let streams = self.feeds.iter().zip(&self.design.ports).filter(|(_, port)| port.kind.is_stream());
         let longest = streams.filter_map(|(feed, _)| feed.as_ref()).max_by_key(|feed| feed.length());
         (longest.map_or(0, |feed| feed.count), longest.and_then(Feed::length))

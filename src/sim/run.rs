@@ -7,9 +7,10 @@ use super::compare::compare;
 use super::outcome::Outcome;
 use super::pins::Pins;
 use super::ports::Ports;
-use super::reference::{Reference, Trap, TrapKind};
+use super::reference::Reference;
 use super::rtl::Rig;
 use super::simulation::Simulation;
+use super::trap::{Trap, TrapKind};
 use super::{BATCH, Pause};
 use crate::accel::Hardware;
 use crate::data::Staged;
@@ -37,8 +38,7 @@ impl<'a> Run<'a> {
 
     /// About how many steps the hardware will take.
     pub fn expected_steps(&self) -> u64 {
-        let runs = self.ports.progress().1.filter(|_| self.design.tree.is_endless()).unwrap_or(1);
-        runs.saturating_mul(self.setup.accel.steps_per_run())
+        self.ports.expected_steps(self.setup.accel)
     }
 
     /// Runs the model with no hardware.
@@ -127,30 +127,11 @@ impl<'a> Run<'a> {
         self.model.state.printed.drain(..).for_each(&mut self.setup.printer);
         match pause {
             Ok(Pause::Needs(port)) => self.refill(port, bench)?,
-            Ok(Pause::Ended) => self.check_end()?,
+            Ok(Pause::Ended) => self.ports.check_end(self.model.starved())?,
             _ => {}
         }
-        self.report_progress();
+        self.ports.report(&mut self.setup.progress);
         Ok(pause.map(|pause| pause == Pause::Ended))
-    }
-
-    fn report_progress(&mut self) {
-        let (read, length) = self.ports.progress();
-        (self.setup.progress)(read, length.filter(|_| self.design.tree.is_endless()));
-    }
-
-    /// A design may run out of input only once it is streaming, and has taken some.
-    fn check_end(&self) -> Result<()> {
-        let Some((node, port)) = self.model.starved().map(|(id, port)| (&self.design.nodes[id], port)) else {
-            return Ok(());
-        };
-        let count = self.ports.feeds[port].as_ref().map_or(0, |feed| feed.count);
-        if count > 0 && self.design.tree.is_in_endless_loop(node.block) {
-            return Ok(());
-        }
-        let name = &self.design.ports[port].name;
-        Err(Error::new(format!("`{name}` ends after {count} values, and the design needs more"))
-            .at(node.site))
     }
 
     fn refill(&mut self, port: PortId, bench: Option<&mut Bench<'_>>) -> Result<()> {
@@ -197,7 +178,7 @@ impl<'a> Run<'a> {
             self.outcome.hardware_seconds += started.elapsed().as_secs_f64();
             self.compare_streams(bench)?;
             match pause {
-                Ok(Pause::Rests) => self.report_progress(),
+                Ok(Pause::Rests) => self.ports.report(&mut self.setup.progress),
                 Ok(Pause::Needs(port)) => self.refill(port, Some(bench))?,
                 Ok(Pause::Ended) if lags(self, bench) => return self.compare_fronts(|_| None),
                 Ok(Pause::Ended) => break,

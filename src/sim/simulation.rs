@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::bench::Conditions;
 use super::dram::DramTiming;
 use super::feed::Given;
+use super::native;
 use super::outcome::Outcome;
 use super::pins::Pins;
 use super::reference::DEFAULT_PATIENCE;
@@ -13,6 +16,18 @@ use super::run::Run;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::fixed::Number;
+use crate::tools::{Compiler, Language};
+
+/// The software model that runs a design. Both give the same results and the same errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// The design's C, compiled for this machine
+    Native,
+    /// An interpreter on exact numbers, which co-simulation always uses
+    #[default]
+    Reference,
+}
 
 /// A simulation that is being set up. Inputs that are not given are generated.
 #[must_use = "a simulation does nothing until `run`"]
@@ -30,6 +45,7 @@ pub struct Simulation<'a> {
     pub(super) audits: bool,
     pub(super) trace: Option<PathBuf>,
     pub(super) progress: Box<dyn FnMut(u64, Option<u64>) + 'a>,
+    engine: Option<Engine>,
     simulator: Simulator,
     verilog: Option<String>,
 }
@@ -51,9 +67,20 @@ impl Accel {
             audits: false,
             trace: None,
             progress: Box::new(|_, _| {}),
+            engine: None,
             simulator: Simulator::default(),
             verilog: None,
         }
+    }
+
+    /// Runs the software model on each of several independent data sets, on all cores. `set_up` gives
+    /// a set's simulation its inputs.
+    pub fn sim_each<'a, T: Sync>(
+        &'a self,
+        sets: &'a [T],
+        set_up: impl Fn(Simulation<'a>, &'a T) -> Simulation<'a> + Sync,
+    ) -> Vec<Result<Outcome>> {
+        sets.par_iter().map(|set| set_up(self.sim(), set).run()).collect()
     }
 
     /// A run of the Verilog beside the software model, which fails unless every bit agrees.
@@ -131,6 +158,12 @@ impl<'a> Simulation<'a> {
         Self { printer: Box::new(print), ..self }
     }
 
+    /// Chooses the model for [`Accel::sim`]. The default is the native one, or the reference if there
+    /// is no C compiler or ranges are audited.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine: Some(engine), ..self }
+    }
+
     /// Chooses the Verilog simulator. The default is Verilator.
     pub fn simulator(self, simulator: Simulator) -> Self {
         Self { simulator, ..self }
@@ -164,7 +197,18 @@ impl<'a> Simulation<'a> {
 
     /// Runs to the end or to the first mismatch, which is part of the outcome.
     pub fn verdict(self) -> Result<Outcome> {
-        if self.with_hardware { cosim_all([self])?.swap_remove(0) } else { Run::new(self)?.alone() }
+        if self.with_hardware {
+            return cosim_all([self])?.swap_remove(0);
+        }
+        let compiler = match self.engine {
+            Some(Engine::Native) => Some(Compiler::find(Language::C)?),
+            None if !self.audits => Compiler::find(Language::C).ok(),
+            _ => None,
+        };
+        match compiler {
+            Some(compiler) => Ok(Outcome { engine: Engine::Native, ..native::run(self, &compiler)? }),
+            None => Run::new(self)?.alone(),
+        }
     }
 }
 

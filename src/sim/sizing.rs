@@ -7,7 +7,8 @@ use index_vec::IndexVec;
 
 use super::Pause;
 use super::feed::Feed;
-use super::reference::{Reference, Trap, TrapKind};
+use super::reference::Reference;
+use super::trap::{Trap, TrapKind};
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
 use crate::ir::{Design, Op, PortId, PortKind, StoreId, StoreKind};

@@ -1,4 +1,4 @@
-//! Takes an optimisation level, and gives a command that compiles loadable code.
+//! Takes a language and an optimisation level, and gives a command that compiles loadable code.
 //!
 //! The `cc` crate supplies the platform's flags. A compiler's hash covers the program and the variables that
 //! add flags to it.
@@ -12,8 +12,17 @@ use std::process::Command;
 use super::Tool;
 use crate::error::{Error, Result};
 
-/// How much compile time to spend on speed.
+/// What a [`Compiler`] compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    /// C, with `$CC` or `cc`.
+    C,
+    /// C++, with `$CXX` or `c++`.
+    Cpp,
+}
+
+/// How much compile time to spend on speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Optimisation {
     /// `-O0`
     None = 0,
@@ -21,23 +30,41 @@ pub enum Optimisation {
     Light = 1,
     /// `-O2`
     Full = 2,
+    /// `-O3`, with this machine's own vector instructions
+    Vector = 3,
 }
 
-/// The machine's C++ compiler.
+impl Optimisation {
+    /// What the processor must be like to run the code, for a cache that machines share.
+    pub fn processor(self) -> Option<String> {
+        let processors = std::fs::read_to_string("/proc/cpuinfo").ok().filter(|_| self == Self::Vector)?;
+        processors
+            .lines()
+            .find(|line| line.starts_with("flags") || line.starts_with("Features"))
+            .map(String::from)
+    }
+}
+
+/// The machine's C or C++ compiler.
 #[derive(Clone, Debug, Hash)]
 pub struct Compiler {
     tool: Tool,
+    language: Language,
     flag_variables: BTreeMap<OsString, OsString>,
 }
 
 impl Compiler {
     /// Finds the compiler without starting it.
-    pub fn find() -> Result<Compiler> {
-        let chosen = env::var_os("CXX").filter(|program| !program.is_empty());
-        let tool = Tool::find(chosen.unwrap_or("c++".into()), "g++")
-            .map_err(|error| error.note("this is the compiler; `CXX` can name another"))?;
-        let flag_variables = env::vars_os().filter(|(name, _)| name.to_string_lossy().contains("CXXFLAGS"));
-        Ok(Compiler { tool, flag_variables: flag_variables.collect() })
+    pub fn find(language: Language) -> Result<Compiler> {
+        let (variable, default, flags) = match language {
+            Language::C => ("CC", "cc", "CFLAGS"),
+            Language::Cpp => ("CXX", "c++", "CXXFLAGS"),
+        };
+        let chosen = env::var_os(variable).filter(|program| !program.is_empty());
+        let tool = Tool::find(chosen.unwrap_or(default.into()), "g++")
+            .map_err(|error| error.note(format!("this is the compiler; `{variable}` can name another")))?;
+        let flag_variables = env::vars_os().filter(|(name, _)| name.to_string_lossy().contains(flags));
+        Ok(Compiler { tool, language, flag_variables: flag_variables.collect() })
     }
 
     /// A command that runs in `folder` and makes position-independent code, with warnings off.
@@ -46,7 +73,7 @@ impl Compiler {
         let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
         let compiler = cc::Build::new()
             .compiler(self.tool.path())
-            .cpp(true)
+            .cpp(self.language == Language::Cpp)
             .target(&target)
             .host(&target)
             .out_dir(folder)
@@ -61,6 +88,7 @@ impl Compiler {
         let mut command = self.tool.command(folder);
         // `-w` would also silence the warnings that a caller turns into errors.
         command.args(compiler.args().iter().filter(|flag| *flag != "-w")).arg("-pipe").env("TMPDIR", folder);
+        command.args((optimisation == Optimisation::Vector).then_some("-march=native"));
         Ok(command)
     }
 }

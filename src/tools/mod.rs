@@ -9,7 +9,7 @@ mod tool;
 use std::path::Path;
 
 pub use cache::{Cache, Entry, Key};
-pub use compiler::{Compiler, Optimisation};
+pub use compiler::{Compiler, Language, Optimisation};
 pub use tool::{Tool, run};
 
 use crate::error::{Error, Result};

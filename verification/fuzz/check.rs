@@ -13,15 +13,29 @@ use super::write;
 pub enum Verdict {
     /// On this many values.
     Agreed(u64),
-    /// The model stops on an error in the design, and the hardware bears it out.
+    /// The model stops on an error in the design, and so does the target.
     Trapped,
     /// The design has an error, such as an index that is always outside its memory.
     Refused,
     Failed(String),
 }
 
-pub fn check(cases: &[Case], simulator: Simulator) -> Vec<Verdict> {
-    let built: Vec<_> = cases.iter().map(|case| build(case, simulator)).collect();
+/// What is held against the reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Verilog(Simulator),
+    C,
+}
+
+pub fn check(cases: &[Case], target: Target) -> Vec<Verdict> {
+    let built: Vec<_> = cases.iter().map(|case| build(case, target)).collect();
+    let Target::Verilog(simulator) = target else {
+        return cases
+            .iter()
+            .zip(built)
+            .map(|(case, built)| built.map_or_else(|it| it, |accel| natively(case, &accel)))
+            .collect();
+    };
     let runs = cases.iter().zip(&built).filter_map(|(case, accel)| {
         let run = accel.as_ref().ok()?.cosim().simulator(simulator).audit_ranges();
         let dram = DramTiming {
@@ -35,7 +49,7 @@ pub fn check(cases: &[Case], simulator: Simulator) -> Vec<Verdict> {
     let outcomes = match cosim_all(runs) {
         Ok(outcomes) => outcomes,
         Err(error) if cases.len() == 1 => return vec![Verdict::Failed(error.to_string())],
-        Err(_) => return cases.chunks(1).flat_map(|case| check(case, simulator)).collect(),
+        Err(_) => return cases.chunks(1).flat_map(|case| check(case, target)).collect(),
     };
     let mut outcomes = outcomes.into_iter();
     let verdict = |built: Result<Accel, Verdict>| match built.map(|_| outcomes.next().unwrap()) {
@@ -49,21 +63,53 @@ pub fn check(cases: &[Case], simulator: Simulator) -> Vec<Verdict> {
     built.into_iter().map(verdict).collect()
 }
 
-fn build(case: &Case, simulator: Simulator) -> Result<Accel, Verdict> {
-    let compile = || write::design(case).and_then(|accel| Ok((accel.hardware()?, accel)));
-    let (hardware, accel) = match catch_unwind(AssertUnwindSafe(compile)) {
+fn natively(case: &Case, accel: &Accel) -> Verdict {
+    let [reference, native] = [Engine::Reference, Engine::Native].map(|engine| {
+        let run = accel.sim().engine(engine).seed(case.seed);
+        // Some runs are long enough to cross from one block, and from one batch, into the next.
+        let samples = if case.seed.is_multiple_of(16) { 2500 } else { case.samples };
+        let outcome = if case.arrays.is_empty() { run.samples(samples) } else { run }.run();
+        outcome.map(|outcome| {
+            outcome.outputs.into_iter().map(|it| (it.name, it.values, it.frames)).collect::<Vec<_>>()
+        })
+    });
+    match (reference, native) {
+        (Ok(reference), Ok(native)) => match reference.iter().zip(&native).find(|(a, b)| a != b) {
+            None => Verdict::Agreed(reference.iter().map(|output| output.1.len() as u64).sum()),
+            Some((a, b)) => Verdict::Failed(format!("the reference gives {a:?}\nand the C gives {b:?}")),
+        },
+        (Err(a), Err(b)) if a.to_string() == b.to_string() && a.site().is_some() => Verdict::Trapped,
+        (a, b) => {
+            Verdict::Failed(format!("the reference ends with {:?}\nand the C with {:?}", a.err(), b.err()))
+        }
+    }
+}
+
+fn build(case: &Case, target: Target) -> Result<Accel, Verdict> {
+    let folder = tempfile::tempdir().unwrap();
+    let compile = || {
+        let accel = write::design(case)?;
+        let [file, _] = match target {
+            Target::Verilog(_) => accel.hardware()?.write(folder.path())?,
+            Target::C => accel.software()?.write(folder.path())?,
+        };
+        Ok::<_, Error>((accel, file))
+    };
+    let (accel, file) = match catch_unwind(AssertUnwindSafe(compile)) {
         Ok(Ok(built)) => built,
         Ok(Err(error)) if error.kind() == ErrorKind::Input => return Err(Verdict::Refused),
         Ok(Err(error)) => return Err(Verdict::Failed(error.to_string())),
         Err(_) => return Err(Verdict::Failed("the compiler panics".into())),
     };
-    if simulator == Simulator::Verilator {
-        let folder = tempfile::tempdir().unwrap();
-        let [verilog, _] = hardware.write(folder.path()).unwrap();
-        let lint = Command::new("verilator").args(["--lint-only", "-Wall"]).arg(verilog).output().unwrap();
-        if !lint.status.success() {
-            return Err(Verdict::Failed(String::from_utf8_lossy(&lint.stderr).into()));
-        }
+    let (linter, flags) = match target {
+        Target::Verilog(Simulator::Icarus) => return Ok(accel),
+        Target::Verilog(Simulator::Verilator) => ("verilator", "--lint-only -Wall"),
+        Target::C => ("cc", "-std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only"),
+    };
+    let lint = Command::new(linter).args(flags.split(' ')).arg(file).output().unwrap();
+    if lint.status.success() {
+        Ok(accel)
+    } else {
+        Err(Verdict::Failed(String::from_utf8_lossy(&lint.stderr).into()))
     }
-    Ok(accel)
 }

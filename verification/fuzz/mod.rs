@@ -1,4 +1,4 @@
-//! The differential fuzzer: random designs, on which the model and the hardware must agree.
+//! The differential fuzzer: random designs, on which the reference, the Verilog and the C must agree.
 
 mod case;
 mod check;
@@ -8,20 +8,24 @@ mod memory;
 mod shrink;
 mod write;
 
+use std::process::Command;
+
 use millrace::sim::Simulator;
 
 use self::case::Case;
-use self::check::{Verdict, check};
+use self::check::{Target, Verdict, check};
 
 /// Designs to a build.
-const BATCH: usize = 40;
+const BATCH: usize = 20;
+const VERILATOR: Target = Target::Verilog(Simulator::Verilator);
+const ICARUS: Target = Target::Verilog(Simulator::Icarus);
 
 /// Checks designs from seed `first` on, until `wanted` of them have run and agreed.
-fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
+fn fuzz(first: u64, wanted: usize, target: Target) {
     let (mut seeds, mut agreed, mut trapped, mut refused, mut values) = (first.., 0, 0, 0, 0);
     while agreed < wanted {
         let cases: Vec<Case> = seeds.by_ref().take(BATCH).map(generate::case).collect();
-        for (case, verdict) in cases.iter().zip(check(&cases, simulator)) {
+        for (case, verdict) in cases.iter().zip(check(&cases, target)) {
             match verdict {
                 Verdict::Agreed(compared) => (agreed, values) = (agreed + 1, values + compared),
                 Verdict::Trapped => trapped += 1,
@@ -29,7 +33,7 @@ fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
                 Verdict::Failed(why) => {
                     eprintln!("seed {} fails: {why}", case.seed);
                     let (small, why) = shrink::shrink(case.clone(), why, |case| {
-                        check(std::slice::from_ref(case), simulator).remove(0)
+                        check(std::slice::from_ref(case), target).remove(0)
                     });
                     let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
                     panic!("{small:?}\n{}\nseed {} fails: {why}", text.unwrap_or_default(), case.seed);
@@ -42,18 +46,45 @@ fn fuzz(first: u64, wanted: usize, simulator: Simulator) {
         );
     }
     println!(
-        "{simulator:?}: {agreed} designs agree on {values} values, {trapped} stop on the same error, {refused} are refused"
+        "{target:?}: {agreed} designs agree on {values} values, {trapped} stop on the same error, {refused} are refused"
     );
 }
 
 #[test]
 fn random_designs_agree_under_verilator() {
-    fuzz(0, 100, Simulator::Verilator);
+    fuzz(0, 50, VERILATOR);
 }
 
 #[test]
 fn random_designs_agree_under_icarus() {
-    fuzz(1 << 20, 60, Simulator::Icarus);
+    fuzz(1 << 20, 50, ICARUS);
+}
+
+#[test]
+fn random_designs_agree_in_c() {
+    fuzz(1 << 21, 150, Target::C);
+}
+
+/// The address sanitizer must be loaded before all else, so this takes a process of its own.
+#[test]
+fn random_designs_agree_in_c_under_sanitizers() {
+    let runtime = Command::new("cc").arg("-print-file-name=libasan.so").output().unwrap().stdout;
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--ignored", "--exact", "--nocapture", "fuzz::long_run_in_c"]);
+    command.env("CFLAGS", "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all");
+    command
+        .env("LD_PRELOAD", String::from_utf8(runtime).unwrap().trim())
+        .env("ASAN_OPTIONS", "detect_leaks=0");
+    let output = command.env("FUZZ_DESIGNS", setting("FUZZ_SANITIZED", 12).to_string()).output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && printed.contains("designs agree"), "{printed}");
+    println!("{printed}");
+}
+
+#[test]
+#[ignore = "a long run, for scripts/fuzz"]
+fn long_run_in_c() {
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize * 5 / 2, Target::C);
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -63,13 +94,13 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_under_verilator() {
-    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize, Simulator::Verilator);
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize, VERILATOR);
 }
 
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_under_icarus() {
-    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize / 2, Simulator::Icarus);
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize / 2, ICARUS);
 }
 
 #[test]

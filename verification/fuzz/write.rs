@@ -164,12 +164,10 @@ impl Scope {
             Action::Get(pick) => register(pick).get(),
             Action::Counter(limit, by_arms) => {
                 let count = reg("count", 0);
-                match by_arms {
-                    true => {
-                        _ = when(count.get().lt(limit), || count.set(count.get() + 1))
-                            .otherwise(|| count.set(0))
-                    }
-                    false => count.set(mux(count.get().eq(limit), 0, count.get() + 1)),
+                if by_arms {
+                    when(count.get().lt(limit), || count.set(count.get() + 1)).otherwise(|| count.set(0));
+                } else {
+                    count.set(mux(count.get().eq(limit), 0, count.get() + 1));
                 }
                 count.get()
             }

@@ -66,13 +66,7 @@ fn visit(program: &Program, block: BlockId, sites: &mut Vec<Site>) {
         else {
             continue;
         };
-        let flat = program.memories[memory]
-            .shape
-            .iter()
-            .zip(&subscripts)
-            .fold(Affine::default(), |outer, (&length, subscript)| {
-                subscript.plus_wrapping(length as i64, &outer)
-            });
+        let flat = program.flat_access(id).unwrap_or_default().0;
         if !writes {
             writing.remove(&memory);
         }

@@ -21,14 +21,16 @@ pub struct Buffers {
     pub are_banks: bool,
 }
 
+/// The stages that use a memory, and whether each writes. A stage is an inner loop or a task of the
+/// body itself, and goes by its first place.
+type Stages = BTreeMap<u32, bool>;
+
 pub(super) fn choose(
     nest: &Nest,
     partition: &Partition,
     runs: &BTreeMap<MemoryId, Vec<Run>>,
 ) -> FxHashMap<MemoryId, Buffers> {
-    // For each loop, its memories, each with the stages that use it and whether they write. A stage
-    // is an inner loop or a task of the body itself, and goes by its first place.
-    let mut loops: BTreeMap<LoopId, Vec<(MemoryId, BTreeMap<u32, bool>)>> = BTreeMap::new();
+    let mut loops: BTreeMap<LoopId, Vec<(MemoryId, Stages)>> = BTreeMap::new();
     for (&memory, runs) in runs {
         let Some(&repeat) = nest.lifetimes.get(&memory) else { continue };
         let mut stages = BTreeMap::new();

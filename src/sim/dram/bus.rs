@@ -19,9 +19,11 @@ struct Burst {
     beats_left: usize,
     /// The cycle from which it may move.
     due: u64,
-    /// A write's beats so far: where each goes, its data and its strobes.
-    written: Vec<((usize, usize), Vec<u32>, Vec<u32>)>,
+    written: Vec<Beat>,
 }
+
+/// Where a write's beat goes, its data and its strobes.
+type Beat = ((usize, usize), Vec<u32>, Vec<u32>);
 
 /// An address channel: address, length, size, kind, valid and ready.
 struct Requests {

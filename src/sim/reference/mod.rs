@@ -13,30 +13,14 @@ use index_vec::IndexVec;
 
 use self::code::{Code, Instruction};
 use self::state::State;
+use super::trap::Trap;
 use super::{BATCH, Pause};
-use crate::error::Error;
 use crate::fixed::Fixed;
 use crate::ir::{Design, ForkId, LoopId, Op, PortId, ValueId};
 use crate::precision::Plan;
 
 /// A loop with no count that makes this many trips, while no input is taken, is thought never to end.
 pub const DEFAULT_PATIENCE: u64 = 1 << 22;
-
-/// Why a run cannot go on.
-pub struct Trap {
-    pub error: Error,
-    pub kind: TrapKind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TrapKind {
-    /// A failed check, for which hardware raises its fault flag.
-    Check,
-    /// A wrong value that hardware does not notice.
-    Unseen,
-    Deadlock,
-    Runaway,
-}
 
 pub struct Reference<'a> {
     design: &'a Design,
@@ -84,7 +68,10 @@ impl<'a> Reference<'a> {
                     {
                         return Ok(Pause::Needs(port));
                     } else if waiting == self.others.len() {
-                        return self.starved().map(|_| Pause::Ended).ok_or_else(|| self.deadlock());
+                        return self
+                            .starved()
+                            .map(|_| Pause::Ended)
+                            .ok_or_else(|| Trap::deadlock(self.design, self.standing().collect()));
                     }
                     waiting += 1;
                     self.others.push_back(self.next);
@@ -157,28 +144,6 @@ impl<'a> Reference<'a> {
         })
     }
 
-    fn deadlock(&self) -> Trap {
-        let mut waits: Vec<ValueId> = self.standing().collect();
-        waits.sort_unstable();
-        let mut error = Error::new("the design is deadlocked").help("check that pushes and pops balance");
-        for node in waits.iter().rev().map(|&id| &self.design.nodes[id]) {
-            error = error.at(node.site);
-            if let Op::Enqueue(store) = node.op {
-                let (name, depth) = (&self.design.stores[store].name, self.state.stores[store].depth);
-                error = error.help(format!(
-                    "give `{name}` a depth above {depth}, or check that pushes and pops balance"
-                ));
-            }
-        }
-        for node in waits.iter().map(|&id| &self.design.nodes[id]) {
-            let (Op::Enqueue(store) | Op::Dequeue(store)) = node.op else { continue };
-            let wanted = if matches!(node.op, Op::Enqueue(_)) { "room in" } else { "a value from" };
-            error =
-                error.note(format!("{} waits for {wanted} `{}`", node.site, self.design.stores[store].name));
-        }
-        Trap { error, kind: TrapKind::Deadlock }
-    }
-
     /// Starts a loop, and gives whether it makes a trip.
     fn enter(&mut self, repeat: LoopId) -> bool {
         self.iterations += 1;
@@ -205,13 +170,6 @@ impl<'a> Reference<'a> {
         if *end != self.state.taken {
             (*index, *end) = (0, self.state.taken);
         }
-        if *index < self.patience {
-            return Ok(true);
-        }
-        let what = if repeat.is_endless() { "the design has run" } else { "this loop has gone round" };
-        let error = Error::new(format!("{what} {index} times without ending or taking any input"))
-            .at(repeat.site)
-            .help("check its conditions; if it does end, allow more with `--max-trips N` or `.max_trips(n)`");
-        Err(Trap { error, kind: TrapKind::Runaway })
+        if *index < self.patience { Ok(true) } else { Err(Trap::runaway(repeat, *index)) }
     }
 }

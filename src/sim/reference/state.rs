@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use index_vec::IndexVec;
 
-use super::{Trap, TrapKind};
 use crate::error::Error;
 use crate::fixed::Fixed;
-use crate::ir::{Design, Foreign, LoopId, Op, PortId, StoreId, StoreKind, ValueId};
+use crate::ir::{Design, LoopId, Op, PortId, StoreId, StoreKind, ValueId};
 use crate::precision::Plan;
 use crate::sim::Inbox;
+use crate::sim::trap::{self, Trap, TrapKind};
 
 /// A word of a store.
 #[derive(Clone)]
@@ -96,20 +96,16 @@ impl<'a> State<'a> {
                 Some(arg(0).clamp(limits.min(), limits.max()).clone())
             }
             Op::Check(ref check) if !check.bounds.contains(&arg(0).clone().into()) => {
-                return Err(self.trap(id, check.complaint(arg(0)), TrapKind::Check));
+                return Err(Trap::check(self.design, id, check, arg(0)));
             }
             Op::Check(_) => Some(arg(0).clone()),
-            Op::Read(store) => match &self.stores[store].words[self.design.stores[store].address(args())] {
-                word if word.era == self.stores[store].era => Some(word.value.clone()),
-                _ => {
-                    let (place, name) = (args().collect::<Vec<_>>(), &self.design.stores[store].name);
-                    return Err(self.trap(
-                        id,
-                        format!("word {place:?} of `{name}` is read before it is written"),
-                        TrapKind::Unseen,
-                    ));
+            Op::Read(store) => {
+                let (address, contents) = (self.design.stores[store].address(args()), &self.stores[store]);
+                if contents.words[address].era != contents.era {
+                    return Err(Trap::unwritten(self.design, id, store, address));
                 }
-            },
+                Some(contents.words[address].value.clone())
+            }
             Op::Write(store) => {
                 let (address, value) =
                     (self.design.stores[store].address(args()), arg(node.args.len() - 1).clone());
@@ -136,35 +132,16 @@ impl<'a> State<'a> {
                 self.outputs[port].push_back((arg(0).clone(), id));
                 Some(arg(0).clone())
             }
-            Op::Call(ref foreign) => Some(self.call(id, foreign, &args().cloned().collect::<Vec<_>>())?),
+            Op::Call(ref foreign) => {
+                Some(trap::call(self.design, id, foreign, &args().cloned().collect::<Vec<_>>())?)
+            }
             Op::Print(ref text) => {
-                let shown = args().map(Fixed::to_string).chain([String::new()]);
-                let line =
-                    text.split("{}").zip(shown).map(|(words, value)| format!("{words}{value}")).collect();
-                self.printed.push(line);
+                self.printed.push(trap::shown(text, args()));
                 Some(Fixed::ZERO)
             }
             ref op => op.apply(arg),
         };
         Ok(result.map(|value| self.values[id] = value).is_some())
-    }
-
-    fn call(&self, id: ValueId, foreign: &Foreign, inputs: &[Fixed]) -> Result<Fixed, Trap> {
-        let (range, result) = (foreign.output.1.range(), (foreign.model)(inputs));
-        let fitting =
-            result.as_ref().ok().and_then(|result| result.exact()).filter(|result| range.contains(result));
-        fitting.cloned().ok_or_else(|| {
-            let result = result.as_ref().map_or("no number".into(), ToString::to_string);
-            let message = format!(
-                "the model of `{}` gives {result} for {inputs:?}, which is not in {range:?}",
-                foreign.module
-            );
-            self.trap(id, message, TrapKind::Unseen)
-        })
-    }
-
-    fn trap(&self, id: ValueId, message: String, kind: TrapKind) -> Trap {
-        Trap { error: Error::new(message).at(self.design.nodes[id].site), kind }
     }
 
     /// Checks a value against its range in the plan.

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::error::Result;
 use crate::sim::rtl::{Module, wrapper};
-use crate::tools::{self, Cache, Compiler, Entry, Key, Optimisation, Tool};
+use crate::tools::{self, Cache, Compiler, Entry, Key, Language, Optimisation, Tool};
 
 pub const RUNTIME: &str = "runtime.so";
 pub const MODELS: &str = "models.so";
@@ -46,7 +46,7 @@ impl<'a> Toolchain<'a> {
     pub fn new(cache: &'a Cache) -> Result<Self> {
         let launcher = Tool::find("verilator", "verilator")?;
         let binary = launcher.sibling("verilator_bin");
-        let compiler = Compiler::find()?;
+        let compiler = Compiler::find(Language::Cpp)?;
         let tools = (&launcher, &binary, &compiler, std::env::var_os("VERILATOR_ROOT"));
         let flags = [VERILATOR_FLAGS, TRACE_FLAGS, COMMON_FLAGS, RUNTIME_FLAGS, MODEL_FLAGS, LINK_FLAGS];
         let key = Key::new("runtime", (tools, flags, SHIM_HEADER, SHIM_SOURCE));
