@@ -4,6 +4,7 @@ use millrace::ErrorKind;
 use millrace::prelude::*;
 use millrace::sim::cosim_all;
 
+use crate::support::gallery::build;
 use crate::support::{Workspace, assert_mentions, assert_points_at};
 
 fn offset() -> Accel {
@@ -70,5 +71,30 @@ fn a_mismatch_is_explained_and_leaves_only_a_waveform() {
         assert_points_at(&error, "stream_out(\"y\"");
         assert_mentions(workspace.read("run.vcd"), &["$enddefinitions", "y_tdata", "1010110 "]);
         assert_eq!(workspace.read("y.csv"), "old");
+    }
+}
+
+/// A pin, the value that replaces its own, and what the DRAM model must say.
+const BUS_CORRUPTIONS: [(&str, &str, &str); 8] = [
+    ("m_axi_arburst", "2'd0", "not an incrementing burst"),
+    ("m_axi_awsize", "3'd0", "not an incrementing burst"),
+    ("m_axi_araddr", "64'd0", "outside every array"),
+    ("m_axi_araddr", "64'd4092", "crosses a 4 KB boundary"),
+    ("m_axi_wlast", "1'b0", "`wlast` is wrong"),
+    ("m_axi_wlast", "1'b1", "`wlast` is wrong"),
+    ("m_axi_wstrb", "4'hf", "may not change"),
+    ("done", "m_axi_wvalid & m_axi_wready & m_axi_wlast", "`done` rises before"),
+];
+
+#[test]
+fn the_dram_model_names_each_breach_of_the_protocol() {
+    let design = build("dram_copy n=39 bits=8").buses(1, 32).unwrap();
+    let runs = BUS_CORRUPTIONS.map(|(pin, value, _)| {
+        let assignment = format!("assign {pin} = ");
+        design.cosim().verilog(corrupted(&design, &assignment, &format!("{assignment}1'b1 ? {value} : ")))
+    });
+    for ((pin, value, complaint), verdict) in BUS_CORRUPTIONS.iter().zip(cosim_all(runs).unwrap()) {
+        let mismatch = verdict.unwrap().mismatch.unwrap_or_else(|| panic!("{pin} = {value} passes"));
+        assert_mentions(mismatch, &[complaint]);
     }
 }

@@ -1,20 +1,28 @@
 //! The gallery as a whole, `table` and `copy`.
 
 use dashu_int::IBig;
+use millrace::sim::cosim_all;
 use serde_json::json;
 
+use crate::support::Workspace;
+use crate::support::gallery::{GALLERY, build};
 use crate::support::oracle::signed_samples;
-use crate::support::{Workspace, gallery};
 
 const ENGINES: [&str; 4] = ["sim", "cosim", "cosim --stall 0.5", "cosim --simulator icarus"];
 
 #[test]
 fn every_design_matches_with_no_options_and_is_lint_clean() {
     let workspace = Workspace::new();
-    for design in gallery() {
-        assert_eq!(workspace.json(&format!("cosim {design}"))["matched"], true);
-        workspace.json(&format!("gen {design}"));
-        workspace.lint(&format!("hdl_out/{design}/{design}.v"));
+    let designs: Vec<_> = GALLERY.iter().map(|recipe| build(recipe.name)).collect();
+    for (design, verdict) in designs.iter().zip(cosim_all(designs.iter().map(|it| it.cosim())).unwrap()) {
+        let outcome = verdict.unwrap();
+        assert!(
+            outcome.mismatch.is_none() && outcome.values_compared > 0,
+            "{}: {:?}",
+            design.name(),
+            outcome.mismatch
+        );
+        workspace.lint(&workspace.write_hardware(design));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod accelerators;
 mod builder_errors;
 mod command_errors;
 mod command_json;

@@ -1,23 +1,26 @@
 //! A check that fails in a run gives one located error on every engine.
 
-use millrace::ErrorKind;
 use millrace::prelude::*;
 
-use crate::support::{assert_mentions, assert_points_at};
+use crate::support::{assert_mentions, assert_points_at, engines, shared_error};
 
 /// Asserts that `f` takes 0 to 4 and stops at 5, with `parts` in its message, at the line with `code`.
 fn assert_stops_at_five(parts: &[&str], code: &str, f: impl FnOnce(Num) -> Num) {
     let design = accel("checks", || stream_out("y", f(stream_in("x", unsigned(3))))).unwrap();
-    let engines = || [design.sim(), design.cosim().stall(0.3), design.cosim().simulator(Simulator::Icarus)];
-    for engine in engines() {
+    for engine in engines(&design) {
         assert_eq!(engine.input("x", 0..5).run().unwrap().output("y"), [0, 1, 2, 3, 4]);
     }
-    let errors = engines().map(|engine| engine.input("x", [0, 4, 5, 1]).run().unwrap_err());
-    for error in &errors {
-        assert_eq!((error.kind(), error.to_string()), (ErrorKind::Input, errors[0].to_string()));
-    }
-    assert_mentions(errors[0].message(), parts);
-    assert_points_at(&errors[0], code);
+    let error = shared_error(&design, |engine| engine.input("x", [0, 4, 5, 1]));
+    assert_mentions(error.message(), parts);
+    assert_points_at(&error, code);
+}
+
+#[test]
+fn an_assertion() {
+    assert_stops_at_five(&["too large"], "ensure(", |x| {
+        ensure(x.lt(5), "too large");
+        x
+    });
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! The benchmarks of `docs/benchmarks.md`. Each prints a Markdown table.
 
+mod cycles;
+#[path = "../support/gallery.rs"]
+mod gallery;
 mod generate;
 mod measure;
 mod stream;
@@ -13,9 +16,14 @@ type Benchmark = fn(&std::path::Path) -> Result;
 /// One measurement, which runs in a process of its own so that its peak memory is its own.
 type Job = fn(&[&str]) -> Result<serde_json::Value>;
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("turnaround", turnaround::run), ("generate", generate::run), ("stream", stream::run)];
-const JOBS: &[(&str, Job)] = &[("generate", generate::job), ("stream", stream::job)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("turnaround", turnaround::run),
+    ("generate", generate::run),
+    ("stream", stream::run),
+    ("cycles", cycles::run),
+];
+const JOBS: &[(&str, Job)] =
+    &[("generate", generate::job), ("stream", stream::job), ("window", cycles::window_job)];
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();

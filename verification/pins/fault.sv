@@ -1,13 +1,13 @@
 module bench;
   reg clk = 0, rst = 1, x_tvalid = 0, y_tready = 1;
-  reg [3:0] x_tdata = 0;
+  reg [7:0] x_tdata = 0;
   wire x_tready, y_tvalid, fault;
-  wire [3:0] y_tdata;
+  wire [7:0] y_tdata;
   digits design_under_test (.*);
 
   always #1 clk = !clk;
 
-  task offer(input [3:0] value, input valid);
+  task offer(input [7:0] value, input valid);
     {x_tdata, x_tvalid} = {value, valid};
     @(negedge clk) x_tvalid = 0;
     repeat (4) @(negedge clk);

@@ -32,3 +32,17 @@ fn an_input_outside_its_range_raises_fault_until_reset() {
     let expected = ["9 taken: 0", "15 not valid: 0", "10 taken: 1", "3 taken: 1", "reset: 0"];
     assert_eq!(printed(design, include_str!("fault.sv")), expected);
 }
+
+#[test]
+fn a_dram_design_runs_again_without_a_reset() {
+    let design = accel("running", || {
+        let (a, total) = (dram_in_out("a", 5, unsigned(32)), reg("total", 0));
+        let block = sram("block", 5).load(a);
+        over(5).each(|i| {
+            total.set((total.get() + block.at(i)).wrap(unsigned(32)));
+            a.write(i, total.get());
+        });
+    });
+    let expected = ["1 2 3 4 5 fault=0", "1 3 6 10 15 fault=0", "1 4 10 20 35 fault=0"];
+    assert_eq!(printed(design.and_then(|it| it.buses(1, 32)), include_str!("dram_restart.sv")), expected);
+}

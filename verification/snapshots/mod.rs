@@ -7,7 +7,7 @@ use std::path::Path;
 
 use millrace::Stage;
 
-use crate::support::{Workspace, assert_same, gallery};
+use crate::support::{Workspace, assert_same, gallery::GALLERY};
 
 fn assert_current(path: &str, text: &str) {
     if std::env::var("UPDATE_SNAPSHOTS").is_ok_and(|value| value == "1") {
@@ -44,8 +44,8 @@ fn stages_are_current() {
 
 #[test]
 fn generation_is_deterministic() {
-    for design in gallery() {
-        assert_eq!(generated(&design), generated(&design));
+    for design in GALLERY {
+        assert_eq!(generated(design.name), generated(design.name));
     }
     let verilog = || design::smooth().unwrap().hardware().unwrap().verilog;
     assert_eq!(verilog(), verilog());

@@ -2,15 +2,16 @@
 
 use dashu_int::IBig;
 use millrace::prelude::*;
-use millrace::sim::{Outcome, Simulation, cosim_all};
+use millrace::sim::{Activity, DramTiming, Outcome, Simulation, cosim_all};
 
-use super::{Workspace, assert_same};
+use super::{Workspace, first_difference};
 
 type Port = (String, Vec<Fixed>);
 
 /// A design, its inputs, and the outputs that they must give.
 pub struct Case {
-    design: Accel,
+    pub design: Accel,
+    label: String,
     inputs: Vec<Port>,
     expected: Vec<Port>,
     most_cycles: u64,
@@ -19,8 +20,20 @@ pub struct Case {
 impl Case {
     #[track_caller]
     pub fn new(name: &str, body: impl FnOnce()) -> Self {
-        let design = accel(name, body).unwrap();
-        Self { design, inputs: Vec::new(), expected: Vec::new(), most_cycles: u64::MAX }
+        Self::of(name, accel(name, body).unwrap())
+    }
+
+    pub fn of(label: &str, design: Accel) -> Self {
+        Self { design, label: label.into(), inputs: Vec::new(), expected: Vec::new(), most_cycles: u64::MAX }
+    }
+
+    pub fn buses(self, count: usize, bits: u32) -> Self {
+        let label = format!("{}, on {count} buses of {bits} bits", self.label);
+        Self { design: self.design.buses(count, bits).unwrap(), label, ..self }
+    }
+
+    pub fn memory_bits(&self) -> u64 {
+        self.design.analyze().unwrap().memory_bits
     }
 
     /// The values of a stream, or the one value of an argument.
@@ -43,41 +56,81 @@ impl Case {
         self.inputs.iter().fold(simulation, |simulation, (port, values)| simulation.input(port, values))
     }
 
-    fn check(&self, engine: &str, outcome: Result<Outcome>) -> Outcome {
-        let context = format!("`{}` on {engine}", self.design.name());
-        let outcome = outcome.unwrap_or_else(|error| panic!("{context}: {error}"));
-        assert!(outcome.mismatch.is_none(), "{context}: {:?}", outcome.mismatch);
-        assert!(!self.expected.is_empty(), "{context}: nothing is expected");
-        for (port, values) in &self.expected {
-            assert_same(outcome.output(port), values, &format!("{context}, `{port}`"));
-        }
-        outcome
+    fn judge(&self, outcome: Result<Outcome>, most_cycles: u64) -> Result<Outcome, String> {
+        assert!(!self.expected.is_empty(), "{}: nothing is expected", self.label);
+        let outcome = outcome.map_err(|error| error.to_string())?;
+        let mismatch = outcome.mismatch.as_ref().map(Error::to_string);
+        let wrong = |(port, values): &Port| {
+            Some(format!("`{port}`, {}", first_difference(outcome.output(port), values)?))
+        };
+        let slow = outcome
+            .cycles
+            .filter(|&cycles| cycles > most_cycles)
+            .map(|cycles| format!("{cycles} cycles, not {most_cycles}"));
+        mismatch.or_else(|| self.expected.iter().find_map(wrong)).or(slow).map_or(Ok(outcome), Err)
     }
 }
 
-/// Runs each case in the model, and in both simulators with and without stalls, and lints its Verilog.
-pub fn check_all(cases: impl IntoIterator<Item = Case>) {
-    let cases: Vec<Case> = cases.into_iter().collect();
-    for case in &cases {
-        case.check("the model", case.feed(case.design.sim()).audit_ranges().run());
-    }
-    for simulator in [Simulator::Verilator, Simulator::Icarus] {
+/// Runs each case in the model, and in `simulators` with and without stalls and DRAM jitter.
+/// Reports every failure, and gives the outcomes of the first simulator's calm runs.
+pub fn check_under(simulators: &[Simulator], cases: &[Case]) -> Vec<Outcome> {
+    let (mut passed, mut failures) = (Vec::new(), Vec::new());
+    let mut record = |case: &Case, engine: &str, outcome, most_cycles| match case.judge(outcome, most_cycles)
+    {
+        Ok(outcome) => passed.push(outcome),
+        Err(why) => failures.push(format!("{} ({engine}): {why}", case.label)),
+    };
+    for &simulator in simulators {
         // The second pass finds the first one's build in the cache.
-        for (seed, stall) in [(1, 0.0), (2, 0.5)] {
-            let simulations = cases
-                .iter()
-                .map(|case| case.feed(case.design.cosim()).simulator(simulator).seed(seed).stall(stall));
+        for (seed, stall, jitter) in [(1, 0.0, 0), (2, 0.5, 60)] {
+            let dram = DramTiming { jitter, ..DramTiming::default() };
+            let simulations = cases.iter().map(|case| {
+                case.feed(case.design.cosim()).simulator(simulator).seed(seed).stall(stall).dram(dram)
+            });
             for (case, outcome) in cases.iter().zip(cosim_all(simulations).unwrap()) {
-                let cycles = case.check(&format!("{simulator:?}, stall {stall}"), outcome).cycles.unwrap();
-                let name = case.design.name();
-                assert!(stall > 0.0 || cycles <= case.most_cycles, "`{name}` takes {cycles} cycles");
+                let most_cycles = if stall > 0.0 { u64::MAX } else { case.most_cycles };
+                record(case, &format!("{simulator:?}, stall {stall}"), outcome, most_cycles);
             }
         }
     }
+    for case in cases {
+        record(case, "the model", case.feed(case.design.sim()).audit_ranges().run(), u64::MAX);
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    passed.truncate(cases.len());
+    passed
+}
+
+/// [`check_under`] both simulators, then lints each case's Verilog.
+pub fn check_all(cases: impl IntoIterator<Item = Case>) -> Vec<Outcome> {
+    let cases: Vec<Case> = cases.into_iter().collect();
+    let outcomes = check_under(&[Simulator::Verilator, Simulator::Icarus], &cases);
     for case in &cases {
         let workspace = Workspace::new();
         workspace.lint(&workspace.write_hardware(&case.design));
     }
+    outcomes
+}
+
+/// The model, Verilator with stalls, and Icarus.
+pub fn engines(design: &Accel) -> [Simulation<'_>; 3] {
+    [design.sim(), design.cosim().stall(0.3), design.cosim().simulator(Simulator::Icarus)]
+}
+
+/// The error that every engine must end with.
+#[track_caller]
+pub fn shared_error<'a>(design: &'a Accel, feed: impl Fn(Simulation<'a>) -> Simulation<'a>) -> Error {
+    let [first, others @ ..] = engines(design).map(|engine| feed(engine).run().unwrap_err());
+    for error in others {
+        assert_eq!((error.kind(), error.to_string()), (millrace::ErrorKind::Input, first.to_string()));
+    }
+    first
+}
+
+/// What the loop of this name did.
+#[track_caller]
+pub fn controller<'a>(outcome: &'a Outcome, name: &str) -> &'a Activity {
+    outcome.controllers.iter().find(|it| it.name == name).expect("a loop of that name")
 }
 
 /// Counts of steps of 2^-`frac`, as numbers.

@@ -1,19 +1,20 @@
 //! What the tests share.
 
 mod engines;
+pub mod gallery;
 pub mod oracle;
 mod workspace;
 
-pub use engines::{Case, check_all, steps};
+pub use engines::{Case, check_all, check_under, controller, engines, shared_error, steps};
 pub use workspace::Workspace;
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
+use std::ops::RangeInclusive;
 
-/// Every design of the gallery.
-pub fn gallery() -> Vec<String> {
-    let listed = Workspace::new().json("list");
-    let designs = listed["designs"].as_array().unwrap();
-    designs.iter().map(|design| design["name"].as_str().unwrap().into()).collect()
+/// Random integers, which are the same for the same arguments.
+pub fn random(count: usize, range: RangeInclusive<i64>, seed: u64) -> Vec<i64> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..count).map(|_| rng.i64(range.clone())).collect()
 }
 
 #[track_caller]
@@ -26,10 +27,15 @@ pub fn assert_mentions(text: impl Display, parts: &[&str]) {
 
 /// Like `assert_eq!`, but shows only the first difference of two long lists.
 #[track_caller]
-pub fn assert_same<T: PartialEq + std::fmt::Debug>(actual: &[T], expected: &[T], context: &str) {
-    for index in 0..actual.len().max(expected.len()) {
-        assert_eq!(actual.get(index), expected.get(index), "{context}, at index {index}");
+pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], context: &str) {
+    if let Some(difference) = first_difference(actual, expected) {
+        panic!("{context}, {difference}");
     }
+}
+
+fn first_difference<T: PartialEq + Debug>(actual: &[T], expected: &[T]) -> Option<String> {
+    let index = (0..actual.len().max(expected.len())).find(|&at| actual.get(at) != expected.get(at))?;
+    Some(format!("at index {index}: {:?}, not {:?}", actual.get(index), expected.get(index)))
 }
 
 /// Asserts that `error` points at a line of the calling file which holds `code`.
