@@ -88,8 +88,8 @@ fn a_range_cannot_be_read_back_before_it_is_known() {
 fn errors_are_reported_together() {
     let error = accel("faulty", || {
         let x = stream_in("x", signed(8));
-        stream_out("a", x * 0.3);
+        stream_out("a", x / 3);
         stream_out("b", x / 0);
     });
-    assert_mentions(error.unwrap_err(), &["the constant 0.3", "division by zero"]);
+    assert_mentions(error.unwrap_err(), &["a quotient by 3", "division by zero"]);
 }

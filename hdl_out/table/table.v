@@ -7,10 +7,10 @@ module table_top (
 // verilator lint_on DECLFILENAME
   input  wire clk,
   input  wire rst, // synchronous, active high
-  input  wire [1:0] i_tdata, // "i": unsigned 2 bits, 0 fraction, from 0 to 3
+  input  wire [7:0] i_tdata, // "i": unsigned 2 bits, 0 fraction, from 0 to 3
   input  wire i_tvalid,
   output wire i_tready,
-  output wire [5:0] y_tdata, // "y": unsigned 6 bits, 4 fraction, from 1.125 to 2.75
+  output wire [7:0] y_tdata, // "y": unsigned 6 bits, 4 fraction, from 1.125 to 2.75
   output wire y_tvalid,
   input  wire y_tready
 );
@@ -29,7 +29,7 @@ module table_top (
   wire table_go0;
 
   // From "designs/table.rs:10"
-  wire [5:0] values_word = values[i_tdata];
+  wire [5:0] values_word = values[i_tdata[1:0]];
 
   // State and control
   wire [2:0] activity_unused;
@@ -38,7 +38,7 @@ module table_top (
   assign table_go0 = ~(~i_tvalid | net);
   assign activity_unused = {table_go0, table_go0, table_go0};
   assign i_tready = i_wanted;
-  assign y_tdata = y_out;
+  assign y_tdata = {2'd0, y_out};
   assign y_tvalid = y_full;
 
   always @(posedge clk)
@@ -54,5 +54,8 @@ module table_top (
     end else if (table_go0) begin
       y_out <= values_word;
     end
+
+  // Bits that nothing needs
+  wire unused = &{1'b0, i_tdata[7:2]};
 endmodule
 `default_nettype wire
