@@ -107,13 +107,18 @@ fn sobel_takes_a_pixel_a_cycle() {
 
 #[test]
 fn histogram_takes_an_element_a_cycle() {
-    let repeating = |distance| ((0..1009).map(|i| i % distance).collect(), 7);
-    let settings = [(vec![0], 1), repeating(1), repeating(2), repeating(3), (random(1009, 0..=12, 1), 13)];
+    let repeating = |distance: i64| ((0..1009).map(|i| i % distance).collect(), 7);
+    let settings = [(vec![0, 0], 1), repeating(1), repeating(2), repeating(3), (random(1009, 0..=12, 1), 13)];
     let outcomes = check(settings.clone().map(|(x, bins)| {
         let case = case(format!("histogram n={} bins={bins}", x.len())).within_cycles(x.len() as u64 + 200);
         case.expect("counts", plain::histogram(&x, bins)).input("x", x)
     }));
     assert_one_a_cycle(&outcomes, settings.map(|(x, _)| x.len()));
+}
+
+#[test]
+fn histogram_of_one_element() {
+    check([case("histogram n=1 bins=3".into()).input("x", [2]).expect("counts", [0, 0, 1])]);
 }
 
 #[test]

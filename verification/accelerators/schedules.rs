@@ -2,32 +2,37 @@
 
 use millrace::prelude::*;
 
-use crate::support::{Case, assert_mentions, check_all, controller, random};
+use crate::support::gallery::build;
+use crate::support::{Case, assert_mentions, check_all, controller};
 
-/// Passes each block of 64 through two SRAMs.
-fn staged(schedule: Schedule, blocks: usize) -> Case {
-    let x = random(64 * blocks, -128..=127, 1);
+/// Passes six blocks of 64 through two SRAMs.
+fn staged(schedule: Schedule) -> Case {
     let case = Case::new("staged", || {
-        let (x, y) = (input("x", signed(8)), output("y"));
-        over(blocks).schedule(schedule).each(|_| {
-            let first = sram("first", 64).load(x);
+        let (scale, y) = (arg_in("scale", signed(8)), output("y"));
+        over(6).schedule(schedule).each(|block| {
+            let first = sram("first", 64).load(|i: Num| (64 * block + i) * scale);
             let second = sram("second", 64).load(|i: Num| first.at(i) + 1);
             over(64).each(|i| y.write(second.at(i) * 3));
         });
+        arg_out("echo", scale);
     });
-    case.expect("y", x.iter().map(|x| (x + 1) * 3)).input("x", x)
+    case.input("scale", [-7]).expect("y", (0..6 * 64).map(|i| (i * -7 + 1) * 3))
 }
 
 #[test]
 fn schedules_trade_memory_for_cycles() {
-    use Schedule::{Pipelined, Sequential, Streaming};
-    let cases =
-        [(Sequential, 6), (Pipelined, 6), (Streaming, 6)].map(|(schedule, blocks)| staged(schedule, blocks));
+    let cases = [Schedule::Sequential, Schedule::Pipelined, Schedule::Streaming].map(staged);
     let bits = cases.each_ref().map(Case::memory_bits);
     assert!(bits[0] < bits[1], "{bits:?}");
     let cycles: Vec<u64> = check_all(cases).iter().map(|it| it.cycles.unwrap()).collect();
     // In blocks: three stages in turn; two to fill the pipeline; none to fill it.
     assert_eq!(cycles.iter().map(|it| it / 64).collect::<Vec<_>>(), [18, 8, 6], "{cycles:?}");
+}
+
+#[test]
+fn a_named_loop_of_one_trip_is_still_reported() {
+    let outcome = build("dot n=8 par=8").cosim().run().unwrap();
+    assert_eq!(controller(&outcome, "compute").iterations, 1);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 module bench;
   reg clk = 0, rst = 1, start = 0, m_axi_bvalid = 0;
   wire idle, done, fault;
-  wire [63:0] a_address = 0, m_axi_araddr, m_axi_awaddr;
+  wire [63:0] a_address = 0;
+  wire [63:0] m_axi_araddr, m_axi_awaddr;
   wire [7:0] m_axi_arlen, m_axi_awlen;
   wire [2:0] m_axi_arsize, m_axi_awsize;
-  wire [1:0] m_axi_arburst, m_axi_awburst, m_axi_rresp = 0, m_axi_bresp = 0;
+  wire [1:0] m_axi_arburst, m_axi_awburst;
+  wire [1:0] m_axi_rresp = 0, m_axi_bresp = 0;
   wire m_axi_arvalid, m_axi_rready, m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_bready;
+  wire [31:0] m_axi_wdata;
   wire [3:0] m_axi_wstrb;
 
   // A memory that serves one burst at a time in each direction.
@@ -13,7 +16,7 @@ module bench;
   integer read_at = 0, unread = 0, write_at = 0, unwritten = 0;
   wire m_axi_arready = unread == 0, m_axi_rvalid = unread > 0, m_axi_rlast = unread == 1;
   wire m_axi_awready = unwritten == 0 && !m_axi_bvalid, m_axi_wready = unwritten > 0;
-  wire [31:0] m_axi_rdata = words[read_at], m_axi_wdata;
+  wire [31:0] m_axi_rdata = words[read_at];
   running design_under_test (.*);
 
   always @(posedge clk) if (!rst) begin
