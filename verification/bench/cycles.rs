@@ -1,6 +1,7 @@
 //! How near accelerators come to the limits of their multipliers and their bus.
 
 use std::path::Path;
+use std::process::Command;
 
 use millrace::prelude::{
     Accel, Num, Tiled, accel, copy, dram_in, dram_out, input, output, over, sram, sum, unsigned,
@@ -22,10 +23,11 @@ const COPIED_WORDS: usize = 1 << 18;
 /// Words of 32 bits in a beat of the default bus.
 const BEAT_WORDS: usize = 16;
 
-pub fn run(_: &Path) -> Result {
+pub fn run(folder: &Path) -> Result {
     header(&["Tool", "Multipliers", "Dot product, 1024", "Matrix product, 32³"]);
     println!("| The limit | 8 | 128 | 4096 |");
     println!("| millrace | 8 | {} | {} |", compute_cycles("dot")?, compute_cycles("gemm")?);
+    println!("| Veriloggen | 8 | {} | not run |", veriloggen_cycles(folder)?);
     for (peer, multipliers, dot, gemm) in RECORDED {
         println!("| {peer} (recorded, not run) | {multipliers} | {dot} | {gemm} |");
     }
@@ -58,6 +60,13 @@ pub fn run(_: &Path) -> Result {
 fn compute_cycles(line: &str) -> Result<u64> {
     let loops = build(line).cosim().run()?.controllers;
     Ok(loops.iter().find(|it| it.name == "compute").ok_or("there is no `compute` loop")?.cycles)
+}
+
+fn veriloggen_cycles(folder: &Path) -> Result<f64> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut python = Command::new(root.join("target/venv/bin/python"));
+    python.arg(root.join("verification/bench/veriloggen_dot.py")).current_dir(folder);
+    Ok(Cost::of(&mut python)?.figure("cycles").ok_or("Veriloggen gave no cycles")?)
 }
 
 fn print_use(label: &str, resource: &str, least: usize, design: &Accel) -> Result {
