@@ -55,10 +55,7 @@ module fir (
   reg fir_valid1;
   reg fir_valid2;
   reg fir_valid3;
-  wire fir_fire1 = fir_valid1 & fir_go3;
-  wire fir_fire2 = fir_valid2 & fir_go3;
-  wire fir_fire3 = fir_valid3 & fir_go3;
-  wire net_1 = (fir_go0 | fir_fire1) | (fir_fire2 | fir_fire3);
+  wire net_1 = fir_go0 | ((fir_valid1 | (fir_valid2 | fir_valid3)) & fir_go3);
 
   // From "designs/fir.rs:13"
   wire signed [20:0] product_s0 = $signed(21'h1fffeb) * $signed({{5{x_tdata[15]}}, x_tdata});
@@ -152,6 +149,7 @@ module fir (
   wire net_2 = $signed(sum_s3) < $signed(17'h18000);
   wire signed [15:0] choice_s3 = net_2 ? 16'd32768 : 16'd32767;
   wire signed [15:0] choice_s3_1 = (net_2 | ($signed(17'd32767) < $signed(sum_s3))) ? choice_s3 : sum_s3[15:0];
+  wire fir_fire3 = fir_valid3 & fir_go3;
 
   // State and control
   wire [2:0] activity_unused;
@@ -204,8 +202,8 @@ module fir (
       fir_valid3 <= 1'b0;
     end else if (fir_go3) begin
       fir_valid1 <= fir_go0;
-      fir_valid2 <= fir_fire1;
-      fir_valid3 <= fir_fire2;
+      fir_valid2 <= fir_valid1;
+      fir_valid3 <= fir_valid2;
     end
 
   always @(posedge clk)
