@@ -47,6 +47,8 @@ mod manual {
     struct Accelerators;
     #[doc = include_str!("../docs/simulation.md")]
     struct Simulation;
+    #[doc = include_str!("../docs/software.md")]
+    struct Software;
     #[doc = include_str!("../docs/cli.md")]
     struct Cli;
 }

@@ -37,18 +37,22 @@ impl Lowering<'_> {
         if is_write {
             args.push(self.written(id, range));
         }
-        let cell = self.program.graph.effect(effect, &args, Word::of_range(range));
-        let Some(port) = array.filter(|_| !is_write) else { return (cell, range.frac()) };
+        let is_input = array.is_some_and(|port| self.design.ports[port].kind.is_input());
+        let cell = self.program.graph.effect(
+            effect,
+            &args,
+            if is_input { self.carrier(range) } else { Word::of_range(range) },
+        );
+        if array.is_none() || is_write {
+            return (cell, range.frac());
+        }
         let lane = match self.design.tree.blocks[node.block].role {
             Role::Body(repeat) => self.indices.contains_key(&repeat).then_some(0),
             Role::Lane(lane) => self.is_in_kept_loop(node.block).then_some(lane),
             _ => None,
         };
         self.program.steady.extend(lane.map(|lane| (cell, Steady { lane, may_fail: args[0] != Id::TRUE })));
-        (
-            if self.design.ports[port].kind.is_input() { self.admitted(cell, range) } else { cell },
-            range.frac(),
-        )
+        (if is_input { self.admitted(cell, range) } else { cell }, range.frac())
     }
 
     fn is_in_kept_loop(&self, lane: crate::ir::BlockId) -> bool {

@@ -7,7 +7,7 @@ use super::program::{Channel, ChannelId, Effect, End};
 use super::rounding::clamp;
 use super::translate::{Lowering, Product};
 use super::word::Word;
-use crate::fixed::{Domain, Range};
+use crate::fixed::{Domain, Format, Range};
 use crate::ir::{Args, Design, Foreign, PortId, ValueId};
 use crate::precision::{Limits, Plan};
 
@@ -24,13 +24,32 @@ pub fn channel(design: &Design, plan: &Plan, id: PortId) -> Channel {
 }
 
 impl Lowering<'_> {
+    /// The type that an input comes in. C has more bits than a pin, and any of them may be set.
+    pub fn carrier(&self, range: &Range) -> Word {
+        match Word::of_range(range) {
+            word if self.product == Product::Software => word.in_machine(),
+            word => word,
+        }
+    }
+
+    /// Every value that an input's bits can spell.
+    fn spellable(&self, range: &Range) -> Range {
+        let Word { signed, bits } = self.carrier(range);
+        if self.product == Product::Software {
+            Format { signed, bits, frac: range.frac() }
+        } else {
+            range.format()
+        }
+        .range()
+    }
+
     /// Every width rests on the inputs' ranges, so bits that spell a value outside one are caught.
     pub fn admitted(&mut self, bits: Id, range: &Range) -> Id {
         // A simulation checks its inputs as it reads them.
         if self.product == Product::Simulation {
             return bits;
         }
-        let limits = Limits { range: range.clone(), operand: range.format().range() };
+        let limits = Limits { range: range.clone(), operand: self.spellable(range) };
         let (kept, outside) =
             clamp(&mut self.program.graph, bits, range.frac(), &limits, Word::of_range(range));
         self.fault(outside, bits);
@@ -39,16 +58,17 @@ impl Lowering<'_> {
 
     pub fn argument(&mut self, port: PortId) -> (Id, i32) {
         let range = &self.plan.ports[port];
-        let bits = self.program.graph.effect(Effect::Arg(port), &[Id::TRUE], Word::of_range(range));
+        let bits = self.program.graph.effect(Effect::Arg(port), &[Id::TRUE], self.carrier(range));
         (self.admitted(bits, range), range.frac())
     }
 
     pub fn take(&mut self, port: PortId, field: usize) -> (Id, i32) {
         let (id, range, field) = (ChannelId::new(port.index()), &self.plan.ports[port], field as u32);
+        let carrier = self.carrier(range);
         let (Channel { ty, beat, .. }, graph) = (&self.program.channels[id], &mut self.program.graph);
         if self.product != Product::Hardware {
             let (bits, is_data) = (
-                graph.effect(Effect::Pop(id), &[Id::TRUE], Word::of_range(range)),
+                graph.effect(Effect::Pop(id), &[Id::TRUE], carrier),
                 self.design.ports[port].is_data(field as usize),
             );
             return if is_data {

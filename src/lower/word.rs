@@ -79,6 +79,15 @@ impl Word {
         Self { bits: self.bits.max(8).next_power_of_two(), ..self }
     }
 
+    /// The narrowest machine type that holds this one: of up to 128 bits, or else signed 64-bit limbs.
+    pub fn in_machine(self) -> Self {
+        if self.bits <= 128 {
+            self.in_array()
+        } else {
+            Self { signed: true, bits: self.as_signed().bits.next_multiple_of(64) }
+        }
+    }
+
     /// The same sign, with `more` bits; never fewer than one.
     pub fn grown(self, more: i32) -> Self {
         Self { bits: self.bits.saturating_add_signed(more).max(1), ..self }

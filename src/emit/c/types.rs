@@ -18,9 +18,9 @@ impl CType {
 
     /// The narrowest that holds every value of `word`.
     pub fn of(word: Word) -> Self {
-        match word.in_array() {
+        match word.in_machine() {
             Word { signed, bits: bits @ ..=128 } => Self::Machine { bits, signed },
-            _ => Self::Limbs(word.as_signed().bits.div_ceil(64)),
+            Word { bits, .. } => Self::Limbs(bits / 64),
         }
     }
 
