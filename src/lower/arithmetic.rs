@@ -37,7 +37,10 @@ impl Lowering<'_> {
             }
             Op::Round(to, _) if to >= first_frac => return (first, first_frac),
             Op::Round(to, mode) => {
-                return (round(&mut self.program.graph, first, (first_frac - to) as u32, mode, ty), to);
+                return (
+                    round(&mut self.program.graph, self.product, first, (first_frac - to) as u32, mode, ty),
+                    to,
+                );
             }
             Op::Wrap { top, signed } => {
                 let word = Word { signed, bits: (top + first_frac).max(1) as u32 };
@@ -69,6 +72,7 @@ impl Lowering<'_> {
         let value = self.at(node.args[0], range.frac());
         let (kept, outside) = clamp(
             &mut self.program.graph,
+            self.product,
             value,
             range.frac(),
             &self.plan.limits[&id],

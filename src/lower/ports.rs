@@ -51,7 +51,7 @@ impl Lowering<'_> {
         }
         let limits = Limits { range: range.clone(), operand: self.spellable(range) };
         let (kept, outside) =
-            clamp(&mut self.program.graph, bits, range.frac(), &limits, Word::of_range(range));
+            clamp(&mut self.program.graph, self.product, bits, range.frac(), &limits, Word::of_range(range));
         self.fault(outside, bits);
         kept
     }

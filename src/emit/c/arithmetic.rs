@@ -4,8 +4,8 @@
 //! modulo a power of two. Its result is proven to fit, so only a shift ever has to cut bits off.
 
 use super::{CType, Writer};
-use crate::ir::Op;
-use crate::lower::{Arith, Effect, Id, Word};
+use crate::ir::{Design, Op};
+use crate::lower::{Arith, Effect, Id, Program, Word};
 
 impl Writer<'_> {
     fn own_type(&self, id: Id) -> CType {
@@ -98,11 +98,8 @@ impl Writer<'_> {
     fn shift(&mut self, id: Id, places: i32) -> String {
         let cell = &self.program.graph[id];
         let (source, Word { signed, bits }, result) = (cell.args[0], cell.ty, self.own_type(id));
-        let (from, exact) = (self.own_type(source), self.program.graph[source].ty.grown(places));
-        // A signed value is narrowed only to a range that it is proven to lie in, unless the user wraps it.
-        let is_wrap =
-            cell.origin.is_none_or(|origin| matches!(self.design.nodes[origin].op, Op::Wrap { .. }));
-        let cuts = !cell.ty.holds(exact) && (is_wrap || !signed) && bits < result.word().bits;
+        let from = self.own_type(source);
+        let cuts = !is_exact(self.design, self.program, id) && bits < result.word().bits;
         let (text, ty) = match (from, result) {
             (CType::Machine { bits: width, .. }, CType::Machine { .. }) if places < 0 => {
                 let down = places.unsigned_abs();
@@ -156,6 +153,15 @@ impl Writer<'_> {
             _ => self.converted(text, ty, result),
         }
     }
+}
+
+/// Whether a shift's result fits its type. A signed value is narrowed only to a range that it is
+/// proven to lie in, unless the user wraps it.
+pub fn is_exact(design: &Design, program: &Program, id: Id) -> bool {
+    let cell = &program.graph[id];
+    let places = if let Some(&Arith::Shift(places)) = cell.arith() { places } else { 0 };
+    let is_wrap = cell.origin.is_none_or(|origin| matches!(design.nodes[origin].op, Op::Wrap { .. }));
+    cell.ty.holds(program.graph[cell.args[0]].ty.grown(places)) || (cell.ty.signed && !is_wrap)
 }
 
 /// The type to work in, for a result of type `result` whose operands could give any value of `exact`.

@@ -7,9 +7,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::arithmetic::is_exact;
+use super::filters::{self, Filter, SAMPLE};
 use super::lifetimes::may_wait;
 use super::{CType, Writer};
-use crate::ir::{BlockId, LoopId, PortId, Stmt};
+use crate::ir::{BlockId, Design, LoopId, PortId, Stmt};
 use crate::lower::{Effect, End, Id, Program};
 
 /// A shorter delay of a computed value stays in variables, and a longer one in a ring.
@@ -24,20 +26,22 @@ pub struct Blocks {
     /// Each delayed value's longest lag, and each tap's source and lag.
     lines: BTreeMap<Id, u32>,
     taps: FxHashMap<Id, (Id, u32)>,
+    filters: BTreeMap<Id, Filter>,
     /// Whether the block's loop is being written.
     is_open: bool,
 }
 
 impl Blocks {
-    pub fn find(program: &Program) -> Option<Self> {
+    pub fn find(design: &Design, program: &Program) -> Option<Self> {
         let body = program.tree.loops.iter().find(|repeat| repeat.is_endless())?.body;
         let (mut blocks, mut has_acted) = (Self::default(), false);
         blocks.visit(program, body, body, &mut has_acted)?;
-        for id in program.tree.blocks[body]
+        let cells = program.tree.blocks[body]
             .stmts
             .iter()
-            .filter_map(|stmt| if let Stmt::Eval(id) = stmt { Some(*id) } else { None })
-        {
+            .filter_map(|stmt| if let Stmt::Eval(id) = stmt { Some(*id) } else { None });
+        let cells: Vec<Id> = cells.collect();
+        for &id in &cells {
             if let Some(&Effect::Delay(steps)) = program.graph[id].effect() {
                 let input = program.graph[id].args[1];
                 let (source, lag) =
@@ -49,13 +53,20 @@ impl Blocks {
         blocks.lines.retain(|source, lag| {
             LINE_LENGTHS.contains(lag) || (*lag < *LINE_LENGTHS.start() && blocks.takes.contains(source))
         });
+        let newest = blocks.takes.iter().map(|&take| (take, (take, 0)));
+        let taps = blocks.taps.iter().map(|(&id, &tap)| (id, tap)).chain(newest);
+        let filled = taps
+            .filter(|(_, (source, _))| blocks.takes.contains(source) && blocks.lines.contains_key(source));
+        blocks.filters = filters::find(program, &cells, filled, |id| is_exact(design, program, id));
         (!blocks.takes.is_empty()).then_some(blocks)
     }
 
-    /// Whether a delay finds its value in a line that something else has filled.
+    /// Whether a cell finds its value in a line, or in a filter's sums, that something else has filled.
     pub fn only_reads(&self, program: &Program, id: Id) -> bool {
         let source = self.taps.get(&id).map(|tap| tap.0).filter(|source| self.lines.contains_key(source));
-        source.is_some_and(|source| program.graph[id].args[1] != source || self.takes.contains(&source))
+        self.filters.contains_key(&id)
+            || source
+                .is_some_and(|source| program.graph[id].args[1] != source || self.takes.contains(&source))
     }
 
     fn visit(
@@ -99,8 +110,13 @@ impl Blocks {
 
 impl Writer<'_> {
     pub(super) fn in_blocks(&mut self, repeat: LoopId) {
-        let Some(Blocks { takes, paces, lines, .. }) = &self.blocks else { return };
+        let Some(Blocks { takes, paces, lines, filters, .. }) = &self.blocks else { return };
         let (takes, paces, lines) = (takes.clone(), paces.clone(), lines.clone());
+        let filters: Vec<_> = filters
+            .iter()
+            .filter(|(id, _)| self.lifetimes.is_used(**id))
+            .map(|(&id, it)| (id, it.clone()))
+            .collect();
         let (stop, size) = (
             self.stop(takes.iter().filter_map(|&id| self.program.graph[id].origin).collect()),
             self.block_size(),
@@ -121,11 +137,14 @@ impl Writer<'_> {
         // A line of inputs is filled first, so that no run of the main loop depends on another.
         for (&source, &length) in &lines {
             let line = self.line(source);
-            self.arrays.push((
-                line.clone(),
-                CType::of(self.program.graph[self.first_tap(source)].ty),
-                format!("{length} + {size}"),
-            ));
+            let is_filtered = filters.iter().any(|(_, filter)| filter.source == source);
+            // A filter's last tap may be a zero that only makes their number even.
+            let (ty, spare) = if is_filtered {
+                (SAMPLE, " + 1")
+            } else {
+                (self.program.graph[self.first_tap(source)].ty, "")
+            };
+            self.arrays.push((line.clone(), CType::of(ty), format!("{length} + {size}{spare}")));
             if let Some(place) = takes.iter().position(|&take| take == source) {
                 let port = |take: &Id| self.port_of(*take);
                 let earlier = takes[..place].iter().filter(|take| port(take) == port(&source)).count();
@@ -135,6 +154,17 @@ impl Writer<'_> {
                     "for (size_t run = 0; run < runs; run++) s->{line}[{length} + run] = {value};"
                 ));
             }
+        }
+        for (id, filter) in filters {
+            let ((oldest, taps), name) = (filter.taps(), format!("sums{}", id.index()));
+            self.put(format!("static const int16_t {name}_taps[] = {{"));
+            taps.chunks(12).for_each(|row| {
+                self.put(row.iter().map(|tap| format!("{tap},")).collect::<Vec<_>>().join(" "))
+            });
+            self.put("};");
+            let line = format!("s->{} + {}", self.line(filter.source), lines[&filter.source] - oldest);
+            self.put(format!("filter_block(s->{name}, runs, {line}, {name}_taps, {});", taps.len()));
+            self.arrays.push((name, CType::Machine { bits: 32, signed: true }, size.clone()));
         }
         self.put("for (size_t run = 0; run < runs; run++) {");
         self.blocks.iter_mut().for_each(|blocks| blocks.is_open = true);
@@ -189,6 +219,12 @@ impl Writer<'_> {
         } else {
             format!("*{data}_block++")
         })
+    }
+
+    /// A cell's value, if a filter has computed it.
+    pub(super) fn filtered(&mut self, id: Id) -> Option<String> {
+        self.blocks.as_ref()?.filters.get(&id)?;
+        Some(format!("({})s->sums{}[run]", self.type_name(CType::of(self.program.graph[id].ty)), id.index()))
     }
 
     /// Writes a delay as a tap of its line and gives true, if it has one.

@@ -28,7 +28,7 @@ impl Writer<'_> {
         );
         let source = format!(
             "{title}\n#include \"{stem}.h\"\n\n#include <string.h>\n\n{ASSUMPTIONS}\n{}{source}",
-            self.wide_functions()
+            self.helpers()
         );
         Software { stem, header, source }
     }
@@ -98,16 +98,19 @@ impl Writer<'_> {
         if text.is_empty() { text } else { text + "\n" }
     }
 
-    fn wide_functions(&self) -> String {
+    fn helpers(&self) -> String {
         let wide = self.widths.iter().filter_map(|ty| {
             if let CType::Limbs(limbs) = ty { Some((ty.name(&self.prefix), limbs)) } else { None }
         });
         let uses: String = wide.map(|(name, limbs)| format!("DEFINE_WIDE({name}, {limbs})\n")).collect();
-        if uses.is_empty() {
-            uses
-        } else {
-            format!("typedef {}_uint128 u128;\n{}{uses}\n", self.prefix, include_str!("wide.h"))
-        }
+        let filter =
+            if self.text.contains("filter_block(") { concat!(include_str!("filter.h"), "\n") } else { "" };
+        filter.to_owned()
+            + &if uses.is_empty() {
+                uses
+            } else {
+                format!("typedef {}_uint128 u128;\n{}{uses}\n", self.prefix, include_str!("wide.h"))
+            }
     }
 
     fn declarations(&mut self, text: &mut String) -> fmt::Result {

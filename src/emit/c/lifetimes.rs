@@ -13,6 +13,7 @@ pub struct Lifetimes {
     /// The places at which the function can stop, in order.
     stops: Vec<u32>,
     stopping_loops: FxHashSet<LoopId>,
+    is_needed: IndexVec<Id, bool>,
     place: u32,
 }
 
@@ -39,8 +40,23 @@ fn operands(program: &Program, blocks: Option<&Blocks>, id: Id) -> Vec<Id> {
 impl Lifetimes {
     /// A design that runs in `blocks` stops only between the runs of its endless loop.
     pub fn of(program: &Program, blocks: Option<&Blocks>) -> Self {
+        // An operand comes before its user, so one pass backwards finds what effects and control need.
+        let (tree, mut is_needed) =
+            (&program.tree, IndexVec::<Id, _>::from_vec(vec![false; program.graph.cells.len()]));
+        let controls =
+            tree.blocks.iter().flat_map(|block| &block.stmts).filter_map(|&stmt| tree.control(stmt));
+        controls
+            .chain(tree.loops.iter().filter_map(|repeat| repeat.until))
+            .for_each(|id| is_needed[id] = true);
+        tree.operations(Tree::ROOT, &mut |id| is_needed[id] |= program.graph[id].effect().is_some());
+        for id in is_needed.indices().rev() {
+            if is_needed[id] {
+                operands(program, blocks, id).into_iter().for_each(|operand| is_needed[operand] = true);
+            }
+        }
         let spans = vec![(0, 0); program.graph.cells.len()].into();
-        let mut lifetimes = Self { spans, stops: Vec::new(), stopping_loops: FxHashSet::default(), place: 0 };
+        let mut lifetimes =
+            Self { spans, stops: Vec::new(), stopping_loops: FxHashSet::default(), is_needed, place: 0 };
         lifetimes.block(program, blocks, Tree::ROOT, true);
         lifetimes
     }
@@ -75,7 +91,7 @@ impl Lifetimes {
                 && matches!(*stmt, Stmt::Loop(repeat) if program.tree.loops[repeat].is_endless());
             if let Stmt::Eval(id) = *stmt {
                 self.spans[id].0 = self.place;
-                needs.extend(operands(program, blocks, id));
+                needs.extend(operands(program, blocks, id).into_iter().filter(|_| self.is_needed[id]));
                 let waits =
                     program.graph[id].effect().is_some_and(|effect| may_stop && may_wait(program, effect));
                 self.stops.extend(waits.then_some(self.place));

@@ -7,6 +7,7 @@ mod arithmetic;
 mod blocks;
 mod effects;
 mod files;
+mod filters;
 mod host;
 mod lifetimes;
 mod statements;
@@ -75,7 +76,7 @@ pub fn c(design: &Design, plan: &Plan, program: &Program, is_hosted: bool) -> (S
             names.fresh(&format!("{name}_{}", if port.kind.is_input() { "count" } else { "room" })).into(),
         ]
     });
-    let (blocks, mut loaded) = (Blocks::find(program), BTreeSet::new());
+    let (blocks, mut loaded) = (Blocks::find(design, program), BTreeSet::new());
     program.tree.operations(Tree::ROOT, &mut |id| {
         loaded.extend(program.access(id).filter(|it| !it.2).map(|it| it.0))
     });

@@ -33,6 +33,9 @@ impl Writer<'_> {
 
     fn operation(&mut self, id: Id) {
         let cell = &self.program.graph[id];
+        if cell.arith().is_some() && !self.lifetimes.is_used(id) {
+            return;
+        }
         let line = cell
             .origin
             .map(|origin| self.design.nodes[origin].site)
@@ -42,7 +45,7 @@ impl Writer<'_> {
         }
         match &cell.kind {
             Kind::Arith(op) => {
-                let value = self.arithmetic(id, op);
+                let value = self.filtered(id).unwrap_or_else(|| self.arithmetic(id, op));
                 self.define(id, &value);
             }
             Kind::Effect(effect) => self.effect(id, effect),

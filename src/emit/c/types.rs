@@ -42,7 +42,7 @@ impl CType {
                 format!("{prefix}_{}int128", if signed { "" } else { "u" })
             }
             Self::Machine { bits, signed } => format!("{}int{bits}_t", if signed { "" } else { "u" }),
-            Self::Limbs(limbs) => format!("{prefix}_int{}", 64 * limbs),
+            Self::Limbs(limbs) => format!("{prefix}_wide{}", 64 * limbs),
         }
     }
 
