@@ -18,6 +18,7 @@ mod order;
 mod precision;
 mod readback;
 pub mod report;
+mod shift;
 pub mod sim;
 mod target;
 mod tools;

@@ -100,6 +100,21 @@ impl Num {
         self.derive(|session, value| session.draft.delay(value, steps))
     }
 
+    /// This times 2^`places`.
+    #[track_caller]
+    pub(crate) fn shifted(self, places: i32) -> Num {
+        self.derive(|session, value| {
+            check_frac(places)?;
+            session.draft.op(Op::Shift(places), &[value])
+        })
+    }
+
+    /// This, but no less than `low` and no more than `high`.
+    #[track_caller]
+    pub fn clamp(self, low: impl Operand, high: impl Operand) -> Num {
+        self.max(low).min(high)
+    }
+
     /// The lesser of the two.
     #[track_caller]
     pub fn min(self, other: impl Operand) -> Num {
@@ -213,7 +228,8 @@ impl Num {
         self.derive(|session, value| {
             let bounds = word.bounds()?;
             let (top, signed) = bounds.as_word().ok_or_else(|| {
-                Error::new(format!("{bounds} is not the range of a binary word")).help(
+                Error::new(format!("{bounds} is not the range of a binary word"))
+                    .note("to count modulo n, write `mux(count.ge(n - 1), 0, count + 1)`").help(
                     "wrap to `signed(bits)`, `unsigned(bits)`, or a range such as `0..256` or `-1.0..1.0`",
                 )
             })?;
@@ -256,7 +272,9 @@ impl Num {
             let error = Error::new(format!("the bit positions {positions:?} are empty"));
             return self.derive(|_, _| Err(error.help("write the lower position first")));
         }
-        (self >> positions.start).floor().wrap(super::unsigned(positions.end.abs_diff(positions.start)))
+        self.shifted(positions.start.saturating_neg())
+            .floor()
+            .wrap(super::unsigned(positions.end.abs_diff(positions.start)))
     }
 
     /// The bit of weight 2^`position`.

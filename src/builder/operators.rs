@@ -1,10 +1,11 @@
 //! Rust's operators on values.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Shl, Shr, Sub, SubAssign};
+use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use super::bit::Bit;
 use super::num::{Num, Operand, sum};
-use crate::fixed::{Fixed, Real, check_frac};
+use crate::fixed::{Fixed, Real};
 use crate::ir::Op;
 
 // Only one float and one integer type stand on the left, so that a literal there infers its type.
@@ -38,6 +39,20 @@ binary!(BitOr bitor, |a, b| Num::op(Op::Or, [a, b]));
 binary!(BitXor bitxor, |a, b| Num::op(Op::Xor, [a, b]));
 binary!(Div div, |a, b| a.derive(|session, a| session.draft.divide(a, session.open(b.0)?)));
 
+/// A condition counts as 0 or 1.
+macro_rules! on_bits {
+    ($($trait:ident $method:ident),*) => {$(
+        impl<T: Operand> $trait<T> for Bit {
+            type Output = Num;
+            #[track_caller]
+            fn $method(self, other: T) -> Num {
+                self.num().$method(other)
+            }
+        }
+    )*};
+}
+on_bits!(Add add, Sub sub, Mul mul);
+
 macro_rules! assigning {
     ($($trait:ident $method:ident $plain:ident),*) => {$(
         impl<T: Operand> $trait<T> for Num {
@@ -55,27 +70,6 @@ impl Neg for Num {
     #[track_caller]
     fn neg(self) -> Num {
         0 - self
-    }
-}
-
-/// Times 2^`places`, exactly.
-impl Shl<i32> for Num {
-    type Output = Num;
-    #[track_caller]
-    fn shl(self, places: i32) -> Num {
-        self.derive(|session, value| {
-            check_frac(places)?;
-            session.draft.op(Op::Shift(places), &[value])
-        })
-    }
-}
-
-/// Over 2^`places`, exactly: no bit is dropped. Follow it with [`Num::floor`] to drop them.
-impl Shr<i32> for Num {
-    type Output = Num;
-    #[track_caller]
-    fn shr(self, places: i32) -> Num {
-        self.shl(places.saturating_neg())
     }
 }
 

@@ -119,7 +119,7 @@ fn is_ours(file: &str) -> bool {
     file.ends_with("ops/function.rs")
         || file
             .strip_prefix(sources)
-            .is_some_and(|rest| rest.starts_with("builder") || rest.starts_with("library"))
+            .is_some_and(|rest| ["builder", "library", "shift.rs"].iter().any(|ours| rest.starts_with(ours)))
 }
 
 /// Runs `body` with a new design as the current one.

@@ -39,7 +39,7 @@ pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
             outcome.dram_bytes_read, outcome.dram_bytes_written
         );
     }
-    if controllers.len() > 1 || controllers.iter().any(|it| it.ii > 1) {
+    if controllers.len() > 1 || controllers.iter().any(|it| it.limit.is_some()) {
         let row = |it: &Activity| {
             [
                 it.name.clone(),

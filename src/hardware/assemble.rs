@@ -3,7 +3,6 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::describe::describe;
 use super::dram::{self, Buses, Client};
 use super::link::Link;
 use super::netlist::{Netlist, Ram, RamId, Signal};
@@ -42,7 +41,7 @@ pub fn assemble(
     pipelines: &[Pipeline],
     clients: &[Client],
     buses: Buses,
-) -> Netlist {
+) -> (Netlist, Vec<Status>) {
     let mut netlist = Netlist::default();
     let reset = netlist.input(Signal::Reset, Word::BIT);
     let (mut clear, mut running, mut launch) = (reset, Id::TRUE, None);
@@ -80,8 +79,7 @@ pub fn assemble(
         netlist.load(fault, Id::TRUE, fails);
         netlist.output(Signal::Fault, fault, Word::BIT);
     }
-    describe(&mut netlist, design, program, pipelines, &statuses);
-    netlist
+    (netlist, statuses)
 }
 
 impl Shared {

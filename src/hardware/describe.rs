@@ -1,12 +1,14 @@
 //! Tells reports and test benches about the hardware's loops.
 
+use std::collections::BTreeMap;
+
 use super::kernel::Action;
 use super::netlist::{Controller, Netlist};
 use super::pipeline::Status;
 use super::schedule::Pipeline;
 use super::tasks::Resource;
 use super::tokens::name_of;
-use crate::ir::Design;
+use crate::ir::{Design, LoopId};
 use crate::lower::{Id, Program, Word};
 
 /// Adds what reports and test benches need to know.
@@ -14,13 +16,13 @@ pub fn describe(
     netlist: &mut Netlist,
     design: &Design,
     program: &Program,
-    pipelines: &[Pipeline],
-    statuses: &[Status],
+    pipelines: Vec<(&Pipeline, &Status)>,
+    waits: &BTreeMap<LoopId, Resource>,
 ) {
-    let mut bits: Vec<Id> = statuses.iter().map(|status| status.moving).collect();
+    let mut bits: Vec<Id> = pipelines.iter().map(|(_, status)| status.moving).collect();
     bits.insert(0, netlist.graph.any(&bits));
-    let mut controllers = std::collections::BTreeMap::new();
-    for ((pipeline, status), bit) in pipelines.iter().zip(statuses).zip(1..) {
+    let mut controllers = BTreeMap::new();
+    for ((pipeline, status), bit) in pipelines.iter().zip(1..) {
         for &(id, count) in &status.counts {
             let repeat = &program.tree.loops[id];
             let controller = controllers.entry(id).or_insert_with(|| {
@@ -30,7 +32,9 @@ pub fn describe(
                     name,
                     site: repeat.site,
                     interval: 1,
-                    limit: None,
+                    limit: waits
+                        .get(&id)
+                        .map(|&it| (format!("waits between iterations for {}", hazard(program, it)), None)),
                     moving: Vec::new(),
                     count: bits.len() as u32 - 1,
                 }
@@ -49,9 +53,9 @@ pub fn describe(
     let activity = netlist.wire("activity", Word::unsigned(bits.len() as u32));
     netlist.drive(activity, word);
     netlist.activity = Some(activity);
-    netlist.stages = pipelines.iter().map(|pipeline| u64::from(pipeline.depth) + 1).sum();
+    netlist.stages = pipelines.iter().map(|(pipeline, _)| u64::from(pipeline.depth) + 1).sum();
 
-    if let [Pipeline { kernel, stages, .. }] = pipelines
+    if let [(Pipeline { kernel, stages, .. }, _)] = pipelines[..]
         && kernel.path.len() == 1
         && program.tree.is_endless()
     {
@@ -73,6 +77,7 @@ fn hazard(program: &Program, resource: Resource) -> String {
     match resource {
         Resource::Register(_) => format!("the feedback through `{name}`"),
         Resource::Front(_) | Resource::Back(_) => format!("one transfer a cycle through `{name}`"),
+        Resource::Hazard(..) => format!("DRAM to answer each access to `{name}`"),
         Resource::Turn => "its sequential schedule".into(),
         _ => format!("the order of accesses to `{name}`"),
     }

@@ -53,7 +53,7 @@ pub fn build(design: &Design, program: Program, options: Options) -> Result<Netl
     let banking = memory::bank(&mut nest, &partition);
     let mut overlaps = memory::overlaps(&nest, &partition, &banking);
     values::pass(&mut nest, &mut partition, design);
-    tokens::pass(&mut nest, &mut partition, &banking);
+    let waits = tokens::pass(&mut nest, &mut partition, &banking);
     tether::tether(&mut nest.program, &mut partition);
 
     let mut kernels = engines.kernels;
@@ -66,5 +66,8 @@ pub fn build(design: &Design, program: Program, options: Options) -> Result<Netl
     let pipelines: Vec<_> =
         kernels.into_iter().map(|kernel| schedule::schedule(kernel, &program, options.period)).collect();
     queue::size(&mut program, &pipelines, &engines.round_trips);
-    Ok(assemble::assemble(design, &program, &pipelines, &engines.clients, options.buses))
+    let (mut netlist, statuses) =
+        assemble::assemble(design, &program, &pipelines, &engines.clients, options.buses);
+    describe::describe(&mut netlist, design, &program, pipelines.iter().zip(&statuses).collect(), &waits);
+    Ok(netlist)
 }

@@ -24,7 +24,7 @@ pub enum Resource {
     Front(ChannelId),
     Back(ChannelId),
     /// Two sites of an array in DRAM that may touch the same word.
-    Hazard(usize, usize),
+    Hazard(MemoryId, usize, usize),
     /// The right to run, which the statements of a sequential loop pass on.
     Turn,
 }

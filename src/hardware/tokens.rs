@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use super::guards::Nest;
 use super::memory::Banking;
 use super::tasks::{Partition, Phase, Resource, Step, TaskId};
-use crate::ir::{BlockId, ForkId, PortKind, Role, Schedule, Stmt, Tree};
+use crate::ir::{BlockId, ForkId, LoopId, PortKind, Role, Schedule, Stmt, Tree};
 use crate::lower::{Channel, ChannelId, Effect, End, Id, MemoryId, Program, Word};
 
-pub fn pass(nest: &mut Nest, partition: &mut Partition, banking: &Banking) {
+/// Gives, for each loop whose iterations must wait for one another, a resource that makes them.
+pub fn pass(nest: &mut Nest, partition: &mut Partition, banking: &Banking) -> BTreeMap<LoopId, Resource> {
     let mut hazards = Hazards {
         nest,
         partition,
@@ -37,7 +38,16 @@ pub fn pass(nest: &mut Nest, partition: &mut Partition, banking: &Banking) {
     if partition.tasks.len() > 1 {
         hazards.block(Tree::ROOT);
     }
+    let mut waits = BTreeMap::new();
     for (Token { from, after, to, before, filled }, resources) in hazards.tokens {
+        let is_around =
+            |repeat: &&LoopId| partition.spans[**repeat].0 < before && after < partition.spans[**repeat].1;
+        let around = partition.tasks[to].path.iter().rfind(is_around);
+        waits.extend(
+            around
+                .filter(|_| filled == 1 && !matches!(resources[0], Resource::Front(_)))
+                .map(|&it| (it, resources[0])),
+        );
         let name = format!(
             "{}_{}",
             name_of(&nest.program, resources[0]),
@@ -49,14 +59,14 @@ pub fn pass(nest: &mut Nest, partition: &mut Partition, banking: &Banking) {
         partition.tasks[to].steps.push(((before, Phase::Before), Step::Await(channel, resources)));
     }
     partition.tasks.iter_mut().for_each(|task| task.steps.sort_by_key(|(moment, _)| *moment));
+    waits
 }
 
 pub fn name_of(program: &Program, resource: Resource) -> &str {
     match resource {
         Resource::Register(register) => &program.registers[register].name,
-        Resource::Memory(memory) => &program.memories[memory].name,
+        Resource::Memory(memory) | Resource::Hazard(memory, ..) => &program.memories[memory].name,
         Resource::Front(channel) | Resource::Back(channel) => &program.channels[channel].name,
-        Resource::Hazard(..) => "dram",
         Resource::Turn => "turn",
     }
 }

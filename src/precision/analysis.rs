@@ -48,6 +48,8 @@ pub struct Analysis {
     form_budget: usize,
     /// How many nodes have been evaluated, counting repeats.
     pub work: usize,
+    /// How many cycles, one within another, are being solved.
+    pub cycles: usize,
 }
 
 type Outcome = Option<(Range, Option<Form>)>;
@@ -55,7 +57,8 @@ type Outcome = Option<(Range, Option<Form>)>;
 impl Analysis {
     pub fn new(graph: Graph) -> Self {
         let (ranges, forms, guards, limits) = Default::default();
-        let mut analysis = Self { graph, ranges, forms, guards, limits, form_budget: FORM_BUDGET.0, work: 0 };
+        let mut analysis =
+            Self { graph, ranges, forms, guards, limits, form_budget: FORM_BUDGET.0, work: 0, cycles: 0 };
         analysis.make_room();
         analysis
     }
@@ -162,6 +165,10 @@ impl Analysis {
                 node.value.and_then(|value| form(0).delayed(design.nodes[value].block, steps))
             }
             _ if self.changes_nothing(id, &args) => Some(form(0).into_owned()),
+            // Feedback such as `y + (x - y).round()` shrinks only if the `y` within still cancels.
+            Op::Round(..) if self.cycles > 0 => {
+                Some(self.small_form(inputs[0]).plus(&Fixed::ONE, &Form::symbol(id, true)))
+            }
             _ => None,
         };
         // A constant's form comes from its range.
@@ -236,13 +243,17 @@ impl Analysis {
         match (&self.forms[id], self.ranges[id].as_ref().and_then(Range::constant)) {
             (_, Some(value)) => Cow::Owned(Form::constant(value.clone())),
             (Some(form), _) if form.size() <= most_terms => Cow::Borrowed(form),
-            _ => Cow::Owned(Form::symbol(id)),
+            _ => Cow::Owned(Form::symbol(id, false)),
         }
     }
 
     pub fn range_of_form(&self, form: &Form) -> Range {
         form.range(|symbol: Symbol| {
             let now = match symbol.node {
+                Some(node) if symbol.is_error => match self.graph.nodes[node].kind {
+                    Kind::Op(Op::Round(frac, mode)) => interval::rounding_error(frac, mode),
+                    _ => unreachable!("only a rounding has an error"),
+                },
                 Some(node) => self.ranges[node].clone().unwrap_or(Range::ZERO),
                 None => Range::point(Fixed::ONE),
             };

@@ -147,8 +147,20 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
                 let name = design.name_of(arg).map_or("a term".into(), |name| format!("`{name}`"));
                 Some(format!("{name} lies in {}", analysis.ranges[flow].as_ref()?))
             });
-            term.into_iter()
-                .fold(error, |error, term| error.note(format!("{term}, and nothing limits how often it is added")))
+            let error = term.into_iter().fold(error, |error, term| {
+                error.note(format!("{term}, and nothing limits how often it is added"))
+            });
+            let hint = if matches!(design.stores[store].kind, StoreKind::Memory) {
+                Some(
+                    "a memory starts afresh only where it is declared in a loop, or filled by `copy` or `load`",
+                )
+            } else {
+                nodes()
+                    .any(|node| matches!(node.op, Op::Equal))
+                    .then_some("`eq` stops a counter only at a constant; `ge` does at any limit")
+            };
+            hint.into_iter()
+                .fold(error, Error::note)
                 .help("add `.saturate(lo..hi)`, `.wrap(signed(bits))` or `.checked(lo..hi)`, or sum over a counted loop")
         }
     }

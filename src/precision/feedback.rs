@@ -68,6 +68,7 @@ impl Analysis {
         let (carries, rest): (Vec<_>, Vec<_>) =
             nodes.iter().partition(|&&id| self.carried_by(id) == Some(outermost));
         let cycle = Cycle { nodes, carries, parts: self.components(design, &rest) };
+        self.cycles += 1;
         let result = match trips {
             Some(trips) if trips <= SHORT_LOOP => self.follow(design, &cycle, trips),
             _ => self.widen(design, &cycle).or_else(|failure| match trips {
@@ -75,6 +76,7 @@ impl Analysis {
                 _ => Err(failure),
             }),
         };
+        self.cycles -= 1;
         result.map_err(|failure| match failure {
             Failure::TooWide(_, last) if trips != Some(1) => self.unbounded(&cycle, trips.is_some(), last),
             other => other,

@@ -65,6 +65,17 @@ fn bitwise(op: &Op, a: &Range, b: &Range) -> Range {
     narrowed.unwrap_or(word)
 }
 
+/// What rounding to `frac` fraction bits can add to a value.
+pub fn rounding_error(frac: i32, mode: Rounding) -> Range {
+    let (below, above) = match mode {
+        Rounding::Floor => (2, 0),
+        Rounding::Ceil => (0, 2),
+        Rounding::Zero | Rounding::Away => (2, 2),
+        _ => (1, 1),
+    };
+    Range::new(Fixed::from_raw(-below, frac + 1), Fixed::from_raw(above, frac + 1), frac + 1)
+}
+
 /// How often a loop runs, from the range of its end.
 pub fn trips(end: &Range, step: u64) -> Range {
     let count = |end: &Fixed| {

@@ -13,6 +13,8 @@ use crate::ir::{BlockId, Tree};
 pub struct Symbol {
     /// `None` for the number 1, which is 0 until a delay has filled.
     pub node: Option<FlowId>,
+    /// Whether it is only what the node, a rounding, adds to its operand.
+    pub is_error: bool,
     clock: BlockId,
     pub lag: u32,
 }
@@ -29,8 +31,8 @@ impl Form {
         Self { constant, terms: Vec::new() }
     }
 
-    pub fn symbol(node: FlowId) -> Self {
-        let symbol = Symbol { node: Some(node), clock: Tree::ROOT, lag: 0 };
+    pub fn symbol(node: FlowId, is_error: bool) -> Self {
+        let symbol = Symbol { node: Some(node), is_error, clock: Tree::ROOT, lag: 0 };
         Self { constant: Fixed::ZERO, terms: vec![(symbol, Fixed::ONE)] }
     }
 
@@ -64,7 +66,7 @@ impl Form {
 
     /// This as it was `steps` runs of `clock` ago, unless it holds delays on another clock.
     pub fn delayed(&self, clock: BlockId, steps: u32) -> Option<Self> {
-        let one = Symbol { node: None, clock, lag: 0 };
+        let one = Symbol { node: None, is_error: false, clock, lag: 0 };
         let constant = (!self.constant.is_zero()).then(|| (one, self.constant.clone()));
         let older = |(symbol, weight): (Symbol, Fixed)| {
             let lag = symbol.lag.checked_add(steps)?;

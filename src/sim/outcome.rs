@@ -97,7 +97,7 @@ pub struct Activity {
     pub iterations: u64,
     /// The initiation interval of its slowest innermost loop.
     pub ii: u32,
-    /// What keeps the interval above 1.
+    /// What keeps the interval above 1, or makes an iteration wait for the one before.
     pub limit: Option<String>,
     /// The loop's source line.
     pub source: String,

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::fixed::Fixed;
-use crate::ir::{Check, Design, Foreign, Loop, Op, StoreId, StoreKind, ValueId};
+use crate::ir::{Check, Design, Foreign, Loop, Op, Purpose, StoreId, StoreKind, ValueId};
 
 /// Why a run cannot go on.
 pub struct Trap {
@@ -26,7 +26,14 @@ impl Trap {
     }
 
     pub fn check(design: &Design, id: ValueId, check: &Check, value: &Fixed) -> Self {
-        Self::at(design, id, check.complaint(value), TrapKind::Check)
+        let trap = Self::at(design, id, check.complaint(value), TrapKind::Check);
+        let help =
+            "both sides of a `mux` are computed, so an access that may lie outside needs a `when` around it";
+        if matches!(check.purpose, Purpose::Subscript(_)) {
+            Self { error: trap.error.help(help), ..trap }
+        } else {
+            trap
+        }
     }
 
     pub fn unwritten(design: &Design, id: ValueId, store: StoreId, address: usize) -> Self {

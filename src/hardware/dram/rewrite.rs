@@ -35,8 +35,10 @@ pub fn rewrite(nest: &mut Nest, design: &Design, buses: Buses) -> Result<Engines
             SiteKind::Gather => rewriter.gather(&site.accesses[0], &array),
             SiteKind::Burst { repeat, ref first, pace } => rewriter.burst(site, &array, repeat, first, pace),
         };
-        let hazards: Vec<_> =
-            conflicts.iter().map(|&other| Resource::Hazard(number.min(other), number.max(other))).collect();
+        let hazards: Vec<_> = conflicts
+            .iter()
+            .map(|&other| Resource::Hazard(site.memory, number.min(other), number.max(other)))
+            .collect();
         let writes = matches!(site.kind, SiteKind::Writes);
         rewriter.nest.hazards.extend(exchanges.into_iter().map(|id| (id, (hazards.clone(), writes))));
     }
@@ -181,7 +183,8 @@ impl Rewriter<'_> {
         let mut vectors: Vec<Vec<&Access>> = Vec::new();
         for access in &site.accesses {
             let place = |other: &Access| {
-                (other.flat.terms == access.flat.terms).then(|| access.flat.constant - other.flat.constant)
+                (other.run == access.run && other.flat.terms == access.flat.terms)
+                    .then(|| access.flat.constant - other.flat.constant)
             };
             match vectors.last_mut() {
                 Some(open)

@@ -12,6 +12,8 @@ pub struct Access {
     subscripts: Vec<Affine>,
     /// The word's place, counting row by row.
     pub flat: Affine,
+    /// The same for writes of one block that have no loop between them.
+    pub run: usize,
 }
 
 pub struct Site {
@@ -22,7 +24,7 @@ pub struct Site {
 }
 
 pub enum SiteKind {
-    /// Writes of one block, with no loop and no read of the array between them.
+    /// Writes that go through one engine, in order. The site's block is that of the last.
     Writes,
     /// One read, with a request of its own.
     Gather,
@@ -50,7 +52,22 @@ pub fn find(program: &Program) -> Vec<Site> {
     reads.into_iter().for_each(|read| by_block.entry(read.block).or_default().push(read));
     let reads: Vec<Site> =
         by_block.into_iter().flat_map(|(block, reads)| join_bursts(program, block, reads, &writes)).collect();
-    writes.into_iter().chain(reads).collect()
+    join_writes(program, writes, &reads).into_iter().chain(reads).collect()
+}
+
+/// Joins conflicting writes of an array that is never read. One engine keeps them in order with no
+/// wait for DRAM's answers.
+fn join_writes(program: &Program, writes: Vec<Site>, reads: &[Site]) -> Vec<Site> {
+    let mut joined: Vec<Site> = Vec::new();
+    for mut site in writes {
+        if reads.iter().all(|read| read.memory != site.memory) {
+            let earlier: Vec<Site> = joined.extract_if(.., |other| other.conflicts(program, &site)).collect();
+            site.accesses.extend(earlier.into_iter().flat_map(|other| other.accesses));
+            site.accesses.sort_by_key(|access| access.run);
+        }
+        joined.push(site);
+    }
+    joined
 }
 
 fn visit(program: &Program, block: BlockId, sites: &mut Vec<Site>) {
@@ -79,7 +96,7 @@ fn visit(program: &Program, block: BlockId, sites: &mut Vec<Site>) {
                 kind: if writes { SiteKind::Writes } else { SiteKind::Gather },
             });
         }
-        sites[place].accesses.push(Access { id, subscripts, flat });
+        sites[place].accesses.push(Access { id, subscripts, flat, run: place });
     }
 }
 
