@@ -33,7 +33,7 @@ pub mod prelude {
     pub use crate::builder::*;
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
-    pub use crate::sim::{Engine, Simulator};
+    pub use crate::sim::{Engine, Simulator, eval};
     pub use crate::{Accel, Error, Result, accel, record};
 }
 
@@ -46,6 +46,8 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../docs/accelerators.md")]
     struct Accelerators;
+    #[doc = include_str!("../docs/vectors.md")]
+    struct Vectors;
     #[doc = include_str!("../docs/simulation.md")]
     struct Simulation;
     #[doc = include_str!("../docs/software.md")]

@@ -311,6 +311,8 @@ impl Draft {
             domain,
             shape: Vec::new(),
             lanes: None,
+            length: None,
+            is_complex: false,
         }))
     }
 

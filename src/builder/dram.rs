@@ -3,9 +3,9 @@
 use super::memory::{Shape, Sram, Subscript, checked_shape};
 use super::num::{Num, Operand};
 use super::session::{self, Handle};
-use super::types::Type;
+use super::types::{Type, integer};
 use crate::error::Error;
-use crate::ir::{PortId, PortKind, StoreId, StoreKind};
+use crate::ir::{Op, Port, PortId, PortKind, StoreId, StoreKind};
 
 /// The most words in one array.
 const MAX_ARRAY_WORDS: usize = 1 << 26;
@@ -64,6 +64,46 @@ impl Dram {
     #[track_caller]
     pub fn shape(self) -> Vec<usize> {
         Sram::of_store(self.0).shape()
+    }
+
+    /// Gives an input array a run-time length: the argument `NAME_length`, which says how much of
+    /// the first axis counts. A simulation sets it from the data.
+    #[track_caller]
+    pub fn length(self) -> Num {
+        let port = self.companion(PortKind::ArgIn);
+        Num(Handle::make(|session| session.draft.op(Op::Arg(session.open(port)?), &[])))
+    }
+
+    /// Gives an output array a run-time length: the output `NAME_length`, which says how much of
+    /// the first axis counts. A simulation cuts its results to that.
+    #[track_caller]
+    pub fn set_length(self, length: impl Operand) {
+        let (port, size) = (self.companion(PortKind::ArgOut), self.shape().first().copied().unwrap_or(0));
+        super::Output(port).write(length.num().checked(0..=size));
+    }
+
+    /// The port that holds the length, which is declared when it is first needed.
+    #[track_caller]
+    fn companion(self, kind: PortKind) -> Handle<PortId> {
+        let array = self.port();
+        Handle::make(|session| {
+            let (id, draft) = (session.open(array)?, &mut session.draft);
+            let Port { name, shape, length, kind: direction, .. } = &draft.design.ports[id];
+            if *direction == PortKind::DramInOut {
+                let error =
+                    Error::new(format!("`{name}` is changed in place, and so has no run-time length"));
+                return Err(error.help("pass the length with `arg_in`"));
+            } else if direction.is_input() != kind.is_input() {
+                let error = Error::new(format!("the length of `{name}` goes the other way"));
+                return Err(error.help("an input array has `length()`, and an output array `set_length(n)`"));
+            } else if let Some(length) = length {
+                return Ok(*length);
+            }
+            let (name, domain) = (format!("{name}_length"), integer(0..=shape[0]).domain()?);
+            let length = draft.port(&name, kind, Some(domain))?;
+            draft.design.ports[id].length = Some(length);
+            Ok(length)
+        })
     }
 
     /// The bits of a word, if they were declared.

@@ -25,6 +25,7 @@ pub(crate) mod session;
 mod types;
 
 pub use bit::{Bit, Part, Value, mux};
+pub(crate) use bit::{count_parts, joined, parts_of};
 pub use control::{When, once, parallel, repeat_until, repeat_while, state_machine, when};
 pub use debug::{ensure, show};
 pub use dram::{Dram, dram_in, dram_in_out, dram_out};
@@ -33,12 +34,14 @@ pub use foreign::{BlackBox, black_box};
 pub use frames::{Beat, FramesIn, FramesOut, frames_in, frames_out};
 pub use memory::{Shape, Sram, Subscript, Table, sram, table};
 pub(crate) use memory::{checked_shape, checked_subscripts};
+pub(crate) use num::tree;
 pub use num::{Num, Operand, constant, sum};
-pub(crate) use over::offset_by;
 pub use over::{Extent, Over, Tile, over};
+pub(crate) use over::{counted, offset_by};
 pub use port::{Input, Output, arg_in, arg_out, arg_output, input, output, stream_in, stream_out};
-pub(crate) use register::local;
+pub(crate) use reduce::check_associative;
 pub use register::{Reg, reg};
+pub(crate) use register::{lasting, local};
 pub use types::{Span, Type, fixed, integer, signed, unsigned};
 
 pub use crate::ir::Schedule;

@@ -128,7 +128,7 @@ pub fn over<'a>(indices: impl Extent) -> Over<'a> {
 }
 
 #[track_caller]
-fn counted(what: &str, count: usize, most: usize) -> usize {
+pub(crate) fn counted(what: &str, count: usize, most: usize) -> usize {
     if !(1..=most).contains(&count) {
         session::fail(Error::new(format!("{what} must be from 1 to {most}, not {count}")));
         return 1;
@@ -153,7 +153,7 @@ impl<'a> Over<'a> {
             (self, counted("a tile's size", size, u32::MAX as usize));
         let divides =
             length.value().and_then(|length| length.to_i64()).is_some_and(|length| length % size as i64 == 0);
-        let item = Rc::new(move |offset| {
+        let item = Rc::new(move |offset: Num| {
             let len = if divides { constant(size) } else { (length - offset).min(size) };
             Tile { start: offset_by(start, offset), len, size }
         });

@@ -68,7 +68,10 @@ impl<T: Copy> Lane<T> {
 }
 
 /// Tries the operation on constants, in an arm that never runs.
-fn check_associative<S: Value>(combine: &impl Fn(S::Wired, S::Wired) -> S::Wired, back: impl Fn()) {
+pub(crate) fn check_associative<S: Value>(
+    combine: &impl Fn(S::Wired, S::Wired) -> S::Wired,
+    back: impl Fn(),
+) {
     let (mut rng, mut is_associative) = (fastrand::Rng::with_seed(0), true);
     let rounds_before = session::edit(|draft| draft.losses).unwrap_or_default();
     forced_arm(false.into(), 0, Role::Arm, || {

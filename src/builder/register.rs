@@ -6,6 +6,7 @@ use super::bit::{Value, joined, parts_of};
 use super::num::Num;
 use super::session::{self, Handle};
 use crate::error::Result;
+use crate::fixed::Fixed;
 use crate::ir::{Op, StoreId, StoreKind, Tree};
 
 /// A variable of the design. A read gives the value last written, in program order.
@@ -35,6 +36,17 @@ pub fn reg<T: Value>(name: &str, start: T) -> Reg<T::Wired> {
 #[track_caller]
 pub(crate) fn local<T: Value>(name: &str, start: T) -> Reg<T::Wired> {
     declare(name, start, false)
+}
+
+/// A register that is 0 at reset, and keeps its value from then on, in whatever block it is declared.
+#[track_caller]
+pub(crate) fn lasting(name: &str) -> Reg {
+    let first = Handle::make(|session| {
+        let store = session.draft.store(name, Vec::new(), StoreKind::Register(Some(Fixed::ZERO)));
+        session.draft.design.stores[store].scope = Tree::ROOT;
+        Ok(store)
+    });
+    Reg { first, holds: PhantomData }
 }
 
 #[track_caller]

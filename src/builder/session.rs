@@ -117,9 +117,9 @@ fn is_ours(file: &str) -> bool {
     let here = file!();
     let sources = &here[..here.len() - "builder/session.rs".len()];
     file.ends_with("ops/function.rs")
-        || file
-            .strip_prefix(sources)
-            .is_some_and(|rest| ["builder", "library", "shift.rs"].iter().any(|ours| rest.starts_with(ours)))
+        || file.strip_prefix(sources).is_some_and(|rest| {
+            ["builder", "library", "shift.rs", "sim/evaluate"].iter().any(|part| rest.starts_with(part))
+        })
 }
 
 /// Runs `body` with a new design as the current one.

@@ -110,9 +110,23 @@ pub struct Port {
     /// For a stream of frames, the values in one beat. A beat is these values, then a bit for each
     /// that says whether it is kept, and then a bit that ends the frame.
     pub lanes: Option<usize>,
+    /// For an array of run-time length, the argument that says how much of its first axis counts.
+    pub length: Option<PortId>,
+    /// Whether a stream's values are real and imaginary parts in turn.
+    pub is_complex: bool,
 }
 
 impl Port {
+    /// The axes of one row of the port's file; none for a plain list.
+    pub fn row(&self) -> Vec<usize> {
+        if self.is_complex { vec![2] } else { self.shape.iter().skip(1).copied().collect() }
+    }
+
+    /// How many values such a row has.
+    pub fn columns(&self) -> usize {
+        self.row().iter().product()
+    }
+
     /// How many values one transfer moves.
     pub fn fields(&self) -> usize {
         self.lanes.map_or(1, |lanes| 2 * lanes + 1)

@@ -62,18 +62,19 @@ impl<'a> Feed<'a> {
             Given::Values(values) => return Ok(Self::new(port, Source::Values(values), std::iter::empty())),
             Given::File(path) => path,
         };
-        let reader = Reader::open(&path)?;
+        let reader = match port.length {
+            Some(_) => Reader::open_unless_empty(&path)?,
+            None => Some(Reader::open(&path)?),
+        };
+        let Some(reader) = reader else {
+            return Self::given(port, Given::Values(Box::new(std::iter::empty())));
+        };
         let row = (!reader.is_flat()?).then(|| reader.columns());
-        let wanted: usize = port.shape.iter().skip(1).product();
-        if port.shape.len() > 1 && row.is_some_and(|row| row != wanted) {
-            let cause = format!(
-                "its rows have {} values, but `{}` is of size {:?}",
-                reader.columns(),
-                port.name,
-                port.shape
-            );
+        if !port.row().is_empty() && row.is_some_and(|row| row != port.columns()) {
+            let form = if port.is_complex { "complex".into() } else { format!("of size {:?}", port.shape) };
+            let cause = format!("its rows have {} values, but `{}` is {form}", reader.columns(), port.name);
             return Err(Error::in_file(&path, cause));
-        } else if port.shape.len() <= 1 && port.lanes.is_none() {
+        } else if port.row().is_empty() && port.lanes.is_none() {
             reader.require_flat()?;
         }
         Ok(Self::new(port, Source::File(reader.into()), row.into_iter().cycle()))
@@ -83,7 +84,10 @@ impl<'a> Feed<'a> {
     pub fn random(port: &'a Port, seed: u64, count: Option<u64>) -> Option<Self> {
         let random = Random::new(port.domain.as_ref()?.range(), seed, port.kind.is_stream());
         let (mut rng, longest) = (fastrand::Rng::with_seed(seed), 4 * port.fields());
-        let source = Source::Random(random.into(), count.filter(|_| port.kind.is_stream()));
+        let source = Source::Random(
+            random.into(),
+            count.filter(|_| port.kind.is_stream()).map(|count| count.saturating_mul(port.columns() as u64)),
+        );
         Self::new(port, source, std::iter::repeat_with(move || rng.usize(1..longest)))
     }
 
@@ -115,20 +119,31 @@ impl<'a> Feed<'a> {
         if let Source::File(reader) = &self.source { reader.sample_rate() } else { None }
     }
 
-    /// All the values of an argument or an array, and none of a stream.
+    /// All the values of an argument or an array, and none of a stream. An array of run-time length
+    /// is padded to its size.
     pub fn at_start(&mut self) -> Result<Vec<Fixed>> {
         if self.port.kind.is_stream() {
             return Ok(Vec::new());
         }
         let size: usize = self.port.shape.iter().product();
-        let values = std::iter::from_fn(|| self.next().transpose()).take(size).collect::<Result<Vec<_>>>()?;
-        let wanted = format!("`{}` takes {size} value{}", self.port.name, if size == 1 { "" } else { "s" });
-        if values.len() < size {
+        let mut values =
+            std::iter::from_fn(|| self.next().transpose()).take(size).collect::<Result<Vec<_>>>()?;
+        let (limit, plural) =
+            (if self.port.length.is_some() { "at most " } else { "" }, if size == 1 { "" } else { "s" });
+        let wanted = format!("`{}` takes {limit}{size} value{plural}", self.port.name);
+        if self.port.length.is_some() && values.len() % self.port.columns() != 0 {
+            return Err(self.error(&format!(
+                "{} values do not fill rows of {}",
+                values.len(),
+                self.port.columns()
+            )));
+        } else if self.port.length.is_none() && values.len() < size {
             return Err(self.error(&format!("{wanted}, but the data ends after {}", values.len())));
         } else if self.is_given() && self.next()?.is_some() {
             self.count -= 1;
             return Err(self.error(&format!("{wanted}, and this is one too many")));
         }
+        values.resize(size, self.domain.nearest_zero());
         Ok(values)
     }
 

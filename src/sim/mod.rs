@@ -6,6 +6,7 @@ mod activity;
 mod bench;
 mod compare;
 mod dram;
+mod evaluate;
 mod feed;
 pub(crate) mod native;
 mod outcome;
@@ -22,6 +23,7 @@ mod stream;
 mod trap;
 
 pub use dram::DramTiming;
+pub use evaluate::{Answer, Argument, eval};
 pub use outcome::{Activity, Outcome, Produced};
 pub use rtl::Simulator;
 pub use simulation::{Engine, Simulation, cosim_all};

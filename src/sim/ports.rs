@@ -49,6 +49,29 @@ fn by_port<T>(
     Ok(sorted)
 }
 
+/// Gives each input array of run-time length the length of its data, unless only the length was given.
+fn set_lengths(
+    design: &Design,
+    feeds: &IndexVec<PortId, Option<Feed<'_>>>,
+    given: &mut IndexVec<PortId, Vec<Fixed>>,
+) -> Result<()> {
+    for (array, data) in design.ports.iter().zip(feeds) {
+        let (Some(length), Some(data)) = (array.length, data) else { continue };
+        let rows = Fixed::from(data.count / array.columns() as u64);
+        if !feeds[length].as_ref().is_some_and(Feed::is_given) {
+            given[length] = vec![rows];
+        } else if data.is_given() && given[length][0] != rows {
+            let (name, stated) = (&design.ports[length].name, &given[length][0]);
+            let error = Error::new(format!(
+                "`{name}` is {stated}, but the data of `{}` has length {rows}",
+                array.name
+            ));
+            return Err(error.help(format!("leave `{name}` out, and it is set from the data")));
+        }
+    }
+    Ok(())
+}
+
 impl<'a> Ports<'a> {
     /// Opens every file, so that a fault in one is found before anything is built.
     pub fn open(setup: &mut Simulation<'a>) -> Result<Self> {
@@ -71,6 +94,7 @@ impl<'a> Ports<'a> {
             given.push(feed.as_mut().map_or(Ok(Vec::new()), Feed::at_start)?);
             feeds.push(feed);
         }
+        set_lengths(design, &feeds, &mut given)?;
 
         let paths: Vec<_> = setup.files.iter().map(|(_, path)| path).chain(&setup.trace).collect();
         if let Some(twice) = (1..paths.len()).find(|&place| paths[..place].contains(&paths[place])) {
@@ -79,11 +103,7 @@ impl<'a> Ports<'a> {
         let files = by_port(design, "output", &mut setup.files)?;
         let sample_rate = feeds.iter().flatten().find_map(Feed::sample_rate);
         let results = design.ports.iter_enumerated().map(|(id, port)| {
-            let layout = Layout {
-                range: plan.ports[id].clone(),
-                row: port.shape.iter().skip(1).copied().collect(),
-                sample_rate,
-            };
+            let layout = Layout { range: plan.ports[id].clone(), row: port.row(), sample_rate };
             port.kind
                 .is_output()
                 .then(|| Results::new(port, files[id].as_deref(), &layout, setup.keep))

@@ -13,6 +13,8 @@ pub struct Results<'a> {
     writer: Option<Writer>,
     /// How many values, and how many frames' lengths, are kept.
     room: usize,
+    /// How many values count. Any more are dropped.
+    limit: u64,
     pub produced: Produced,
     /// How many fields have come, and those of the beat that is not yet whole.
     pub fields: u64,
@@ -29,11 +31,17 @@ impl<'a> Results<'a> {
             port,
             room: if writer.is_some() { 0 } else { room },
             writer,
+            limit: u64::MAX,
             produced,
             fields: 0,
             beat: Vec::new(),
             frame_start: 0,
         })
+    }
+
+    /// Cuts an array to the length that the design gave it, which is 0 if it gave none.
+    pub fn cut_to(&mut self, length: Option<&Fixed>) {
+        self.limit = length.and_then(Fixed::to_i64).unwrap_or(0) as u64 * self.port.columns() as u64;
     }
 
     /// Takes the next field of a transfer.
@@ -62,6 +70,9 @@ impl<'a> Results<'a> {
 
     #[inline]
     fn keep(&mut self, value: Fixed) -> Result<()> {
+        if self.produced.count == self.limit {
+            return Ok(());
+        }
         self.produced.count += 1;
         self.writer.as_mut().map_or(Ok(()), |writer| writer.push(&value))?;
         if self.produced.values.len() < self.room {

@@ -233,6 +233,9 @@ impl<'a> Run<'a> {
             self.ports.results.iter_mut_enumerated().filter(|&(port, _)| !design.ports[port].kind.is_stream())
         {
             let Some(results) = results else { continue };
+            if let Some(length) = design.ports[port].length {
+                results.cut_to(state.outputs[length].back().map(|(value, _)| value));
+            }
             let mut take = |expected: Option<(&Fixed, ValueId)>, shown: Option<Option<Fixed>>| {
                 if let Some(shown) = shown {
                     self.outcome.values_compared += 1;

@@ -14,8 +14,6 @@ use super::file_type::FileType;
 use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Real};
 
-const NO_VALUES: &str = "the file holds no values";
-
 /// The values of a data file, in row-major order. It ends after its first error.
 pub struct Reader {
     path: PathBuf,
@@ -41,20 +39,25 @@ struct Array {
 impl Reader {
     /// Opens a file that holds at least one value.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_unless_empty(path)?.ok_or_else(|| Error::in_file(path, "the file holds no values"))
+    }
+
+    /// Opens a file, and gives `None` if it holds no values.
+    pub fn open_unless_empty(path: &Path) -> Result<Option<Self>> {
         let file_type = FileType::of(path)?;
         let file = File::open(path).map_err(|cause| Error::in_file(path, cause))?;
         let binary = |array: Result<Array, Cause>| match array {
-            Ok(array) if array.rows == 0 || array.columns == 0 => Err(Error::in_file(path, NO_VALUES)),
-            Ok(array) => Ok(Source::Binary(array)),
+            Ok(array) if array.rows == 0 || array.columns == 0 => Ok(None),
+            Ok(array) => Ok(Some(Source::Binary(array))),
             Err(cause) => Err(Error::in_file(path, cause)),
         };
         let source = match file_type {
-            FileType::Csv | FileType::Tsv => Source::Text(Box::new(csv::Table::open(path, file)?)),
+            FileType::Csv | FileType::Tsv => csv::Table::open(path, file)?.map(Box::new).map(Source::Text),
             FileType::Npy => binary(npy::open(file))?,
             FileType::Wav => binary(wav::open(file))?,
             FileType::Png => binary(png::open(file))?,
         };
-        Ok(Self { path: path.to_owned(), source, taken: 0, failed: false })
+        Ok(source.map(|source| Self { path: path.to_owned(), source, taken: 0, failed: false }))
     }
 
     /// The values in a row.

@@ -142,6 +142,9 @@ impl Native<'_, '_> {
             let fracs =
                 self.fracs(id, self.ports.results[id].as_ref().map_or(0, |results| results.fields as usize));
             let Some(results) = &mut self.ports.results[id] else { continue };
+            if let Some(length) = design.ports[id].length {
+                results.cut_to(self.buffers[length].take(Some(usize::MAX), |_| 0).next().as_ref());
+            }
             let before = results.fields;
             self.buffers[id]
                 .take((!streams).then_some(usize::MAX), fracs)

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use self::cells::{Row, Splitter};
 use self::lines::Lines;
 use self::numbers::Numbers;
-use super::{NO_VALUES, place};
+use super::place;
 use crate::error::{Error, Result};
 use crate::fixed::Real;
 
@@ -39,11 +39,12 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn open(path: &Path, file: File) -> Result<Self> {
+    /// `None` if the file has no row of data.
+    pub(super) fn open(path: &Path, file: File) -> Result<Option<Self>> {
         let file_size = file.metadata().map_or(0, |metadata| metadata.len());
         let mut lines = Lines::new(file);
         let first = start::first_row(&mut lines).map_err(|cause| Error::in_file(path, cause))?;
-        let (row, splitter) = first.ok_or_else(|| Error::in_file(path, NO_VALUES))?;
+        let Some((row, splitter)) = first else { return Ok(None) };
         let mut table = Self {
             path: path.to_owned(),
             len_hint: (file_size > 0).then(|| file_size.div_ceil(lines.length) * row.filled.len() as u64),
@@ -64,7 +65,7 @@ impl Table {
         table.taken = 0;
         table.look_ahead()?;
         table.is_flat = table.columns() == 1 || !table.has_more;
-        Ok(table)
+        Ok(Some(table))
     }
 
     pub(super) fn columns(&self) -> usize {
