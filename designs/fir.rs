@@ -16,7 +16,7 @@ pub fn design(params: &Params) -> Result<Accel> {
 }
 
 /// A Hamming-windowed sinc of an even length, with its cutoff as a share of the sample rate.
-fn low_pass(length: u32, cutoff: f64) -> impl Iterator<Item = f64> {
+pub fn low_pass(length: u32, cutoff: f64) -> impl Iterator<Item = f64> {
     use std::f64::consts::{PI, TAU};
     let span = f64::from(length - 1);
     (0..length).map(move |k| {

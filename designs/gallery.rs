@@ -26,4 +26,11 @@ gallery! {
     spmv "spmv.rs": "A sparse matrix times a vector",
     merge_sort "merge_sort.rs": "A merge sort, as a chain of passes joined by FIFOs",
     dram_copy "dram_copy.rs": "A copy from DRAM to DRAM",
+    elementwise "elementwise.rs": "The product of two vectors, element by element",
+    moving_avg "moving_avg.rs": "The average of a vector and its tail, in one step",
+    moving_avg2 "moving_avg2.rs": "The same in two steps, which fuse into the same loop",
+    scalar_product "scalar_product.rs": "The scalar product of two vectors",
+    biquads "biquads.rs": "A cascade of biquads, each rounded and saturated",
+    cic "cic.rs": "A CIC decimator, with integrators that wrap",
+    resample "resample.rs": "A polyphase resampler, by any ratio",
 }
