@@ -18,5 +18,7 @@ mod pins;
 mod quantize;
 mod ranges;
 mod run_time_checks;
+mod signal_gallery;
 mod snapshots;
 mod synthesis;
+mod vectors;

@@ -76,6 +76,8 @@ pub enum Action {
     Spill(Pick, usize),
     /// Pushes a value on a stack, and pops one if the test holds.
     Stack(Pick, Test),
+    /// Consumes a chain of vector operations.
+    Vector(super::vector::Chain),
 
     /// These have blocks: two for a condition, and one for a loop.
     When(Test),

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use millrace::prelude::*;
 
 use super::case::{Action, Case, Fit, Index, Pick, Step, Test, Trips};
+use super::vector::Chain;
 
 const DEEPEST: usize = 3;
 
@@ -189,7 +190,8 @@ impl Draw {
     }
 
     fn memory(&mut self) -> Action {
-        match self.rng.u8(..15) {
+        match self.rng.u8(..17) {
+            15..17 => Action::Vector(Chain::draw(&mut self.rng)),
             0..2 => Action::Memory { shape: self.shape(14), is_registers: self.rng.u8(..6) == 0 },
             12 => Action::Tiles(self.pick(), self.rng.usize(1..9), self.lanes()),
             13 => Action::Spill(self.pick(), self.lanes() * self.lanes()),

@@ -6,6 +6,7 @@ mod control;
 mod generate;
 mod memory;
 mod shrink;
+mod vector;
 mod write;
 
 use std::process::Command;

@@ -161,6 +161,7 @@ impl Scope {
             Action::Read(pick) => {
                 return picked(&self.inputs, pick).map(|(input, bits)| (input.read(), *bits));
             }
+            Action::Vector(ref chain) => self.vector(chain),
             Action::Get(pick) => register(pick).get(),
             Action::Counter(limit, by_arms) => {
                 let count = reg("count", 0);
