@@ -191,8 +191,11 @@ impl Hazards<'_> {
         if let Some((hazards, writes)) = self.nest.hazards.get(&id) {
             uses.extend(hazards.iter().map(|&hazard| (hazard, how(*writes))));
         }
+        // What one thread pushes, another may send on.
+        let is_in_thread =
+            self.partition.tasks[task].path.iter().any(|it| self.nest.threads.contains_key(it));
         let is_seen = match *effect {
-            Effect::Push(channel) => matches!(program.channels[channel].end, End::Port(..)),
+            Effect::Push(channel) => is_in_thread || matches!(program.channels[channel].end, End::Port(..)),
             _ => matches!(effect, Effect::Fault),
         };
         uses.extend(

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::fixed::{Domain, Fixed, Real};
 use crate::ir::Port;
 
+const RESIZE: &str =
+    "a size is part of the design, whose parameters `--set` changes; a colour pixel counts as 3 values";
+
 /// Values that the user gave.
 pub enum Given<'a> {
     Values(Box<dyn Iterator<Item = Result<Real>> + 'a>),
@@ -138,10 +141,11 @@ impl<'a> Feed<'a> {
                 self.port.columns()
             )));
         } else if self.port.length.is_none() && values.len() < size {
-            return Err(self.error(&format!("{wanted}, but the data ends after {}", values.len())));
+            let cause = format!("{wanted}, but the data ends after {}", values.len());
+            return Err(self.error(&cause).help(RESIZE));
         } else if self.is_given() && self.next()?.is_some() {
             self.count -= 1;
-            return Err(self.error(&format!("{wanted}, and this is one too many")));
+            return Err(self.error(&format!("{wanted}, and this is one too many")).help(RESIZE));
         }
         values.resize(size, self.domain.nearest_zero());
         Ok(values)

@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 
 use super::Inbox;
-use super::feed::Feed;
+use super::feed::{Feed, Given};
 use super::outcome::Outcome;
 use super::results::Results;
 use super::simulation::Simulation;
@@ -49,6 +49,21 @@ fn by_port<T>(
     Ok(sorted)
 }
 
+/// Refuses an output file that would replace another output, or an input.
+fn check_paths(setup: &Simulation<'_>) -> Result<()> {
+    let written: Vec<_> = setup.files.iter().map(|(_, path)| path).chain(&setup.trace).collect();
+    for (place, &path) in written.iter().enumerate() {
+        let real = path.canonicalize().ok();
+        let is_this = |given: &Given<'_>| matches!(given, Given::File(input) if real.is_some() && input.canonicalize().ok() == real);
+        if written[..place].contains(&path) {
+            return Err(Error::in_file(path, "two outputs cannot share a file"));
+        } else if let Some((name, _)) = setup.inputs.iter().find(|(_, given)| is_this(given)) {
+            return Err(Error::in_file(path, format!("an output would replace the input `{name}`")));
+        }
+    }
+    Ok(())
+}
+
 /// Gives each input array of run-time length the length of its data, unless only the length was given.
 fn set_lengths(
     design: &Design,
@@ -75,6 +90,7 @@ fn set_lengths(
 impl<'a> Ports<'a> {
     /// Opens every file, so that a fault in one is found before anything is built.
     pub fn open(setup: &mut Simulation<'a>) -> Result<Self> {
+        check_paths(setup)?;
         let (design, plan) = (&setup.accel.design, &setup.accel.plan);
         let (inputs, frames) =
             (by_port(design, "input", &mut setup.inputs)?, by_port(design, "input", &mut setup.frames)?);
@@ -96,10 +112,6 @@ impl<'a> Ports<'a> {
         }
         set_lengths(design, &feeds, &mut given)?;
 
-        let paths: Vec<_> = setup.files.iter().map(|(_, path)| path).chain(&setup.trace).collect();
-        if let Some(twice) = (1..paths.len()).find(|&place| paths[..place].contains(&paths[place])) {
-            return Err(Error::in_file(paths[twice], "two outputs cannot share a file"));
-        }
         let files = by_port(design, "output", &mut setup.files)?;
         let sample_rate = feeds.iter().flatten().find_map(Feed::sample_rate);
         let results = design.ports.iter_enumerated().map(|(id, port)| {

@@ -63,3 +63,16 @@ fn a_frame_has_a_length_that_is_known_only_at_run_time() {
         assert_eq!(run.produced("y").frames, [1, 4, 5]);
     }
 }
+
+#[test]
+fn an_arm_whose_input_has_ended_passes_nothing_on() {
+    let case = Case::new("starved", || {
+        let (x, y, trips) = (input("x", signed(8)), output("y"), fifo("trips"));
+        let count_pairs = |trip| {
+            over(2).each(|_| _ = x.read());
+            trips.push(trip);
+        };
+        parallel([&|| over(3).each(count_pairs), &|| over(3).each(|_| y.write(trips.pop()))]);
+    });
+    check_all([case.input("x", [7, 7, 7]).expect("y", [0])]);
+}

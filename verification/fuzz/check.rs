@@ -10,6 +10,9 @@ use millrace::sim::{DramTiming, cosim_all};
 use super::case::Case;
 use super::write;
 
+/// Some designs never take their input, and need not be watched for long.
+const PATIENCE: u64 = 5000;
+
 pub enum Verdict {
     /// On this many values.
     Agreed(u64),
@@ -37,7 +40,7 @@ pub fn check(cases: &[Case], target: Target) -> Vec<Verdict> {
             .collect();
     };
     let runs = cases.iter().zip(&built).filter_map(|(case, accel)| {
-        let run = accel.as_ref().ok()?.cosim().simulator(simulator).audit_ranges();
+        let run = accel.as_ref().ok()?.cosim().simulator(simulator).audit_ranges().max_trips(PATIENCE);
         let dram = DramTiming {
             latency: (case.seed % 7 * 3) as u16,
             jitter: (case.seed % 3 * 10) as u16,
@@ -65,7 +68,7 @@ pub fn check(cases: &[Case], target: Target) -> Vec<Verdict> {
 
 fn natively(case: &Case, accel: &Accel) -> Verdict {
     let [reference, native] = [Engine::Reference, Engine::Native].map(|engine| {
-        let run = accel.sim().engine(engine).seed(case.seed);
+        let run = accel.sim().engine(engine).seed(case.seed).max_trips(PATIENCE);
         // Some runs are long enough to cross from one block, and from one batch, into the next.
         let samples = if case.seed.is_multiple_of(16) { 2500 } else { case.samples };
         let outcome = if case.arrays.is_empty() { run.samples(samples) } else { run }.run();
