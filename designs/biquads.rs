@@ -6,7 +6,7 @@ pub fn design(params: &Params) -> Result<Accel> {
     let in_bits = params.within("in_bits", 16, 1..=2000);
     let coef_bits = params.within("coef_bits", 16, 2..=2000);
     if let Some(row) = sections.iter().position(|row| row.len() != 6 || row[3] != Fixed::ONE.into()) {
-        let error = Error::new(format!("section {} is not six numbers with a0 = 1", row + 1));
+        let error = Error::new(format!("row {} of `sections` is not six numbers with a0 = 1", row + 1));
         return Err(error.help("write each row as b0, b1, b2, 1, a1, a2"));
     }
 

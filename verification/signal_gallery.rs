@@ -62,6 +62,11 @@ fn both_moving_averages_give_the_same_verilog_and_c() {
         });
         assert_eq!(one, two);
     }
+    let [source, header] =
+        ["c", "h"].map(|it| workspace.read(&format!("hdl_out/moving_avg/moving_avg.{it}")));
+    assert_eq!(source.matches("for (").count() + source.matches("while (").count(), 1, "{source}");
+    // Arrays are fields of the state, which ends the header's structs.
+    assert!(!header.split("moving_avg_ports;").nth(1).unwrap().contains('['), "{header}");
 }
 
 #[test]

@@ -124,7 +124,8 @@ fn a_complex_port_has_a_file_of_two_columns() {
     };
     run("1,2\n3,-4\n").unwrap();
     assert_eq!(workspace.read("y.csv"), "1,-2\n3,4\n");
-    assert_mentions(run("1,2,3\n4,5,6\n").unwrap_err(), &["3 values", "complex"]);
+    assert_mentions(run("1,2,3\n4,5,6\n").unwrap_err(), &["not pairs", "complex"]);
+    assert_mentions(run("1\n2\n").unwrap_err(), &["not pairs", "complex"]);
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn the_evaluator_takes_numbers_and_lists() {
     assert_eq!(eval(|(v, n)| v.drop(n).reverse(), ([1, 2, 3, 4], 1)).unwrap(), [4, 3, 2]);
     assert_eq!(eval(|v| (v.tail(), v.len().eq(0)), Vec::<i32>::new()).unwrap(), (vec![], true));
     assert_points_at(&eval(|x| x, 0.1).unwrap_err(), "0.1");
-    assert_mentions(eval(|(v, i)| v.take(2).at(i), ([1, 2, 3], 2)).unwrap_err(), &["inside the vector"]);
+    assert_mentions(eval(|(v, i)| v.take(2).at(i), ([1, 2, 3], 2)).unwrap_err(), &["vector's length"]);
 }
 
 #[test]
@@ -154,6 +155,6 @@ fn what_cannot_be_fused_is_a_located_error() {
     refuse(|v| v.windows(0).map(|w| w.sum()).sum(), "windows", "size must be from 1");
     refuse(|v| v.take(-1).sum(), "take", "not -1");
     refuse(|v| v.par(0).sum(), "par", "lanes must be from 1");
-    refuse(|_| vector(sram("square", [2, 2])).sum(), "square", "2 axes");
+    refuse(|_| vector(sram("square", [2, 2])).sum(), "square", "[2, 2]");
     refuse(|_| dram_out("out", 4).length(), "length", "set_length");
 }

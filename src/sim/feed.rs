@@ -9,8 +9,7 @@ use crate::error::{Error, Result};
 use crate::fixed::{Domain, Fixed, Real};
 use crate::ir::Port;
 
-const RESIZE: &str =
-    "a size is part of the design, whose parameters `--set` changes; a colour pixel counts as 3 values";
+const RESIZE: &str = "`list` shows the parameters that set a design's sizes, and `--set` changes them";
 
 /// Values that the user gave.
 pub enum Given<'a> {
@@ -73,10 +72,15 @@ impl<'a> Feed<'a> {
             return Self::given(port, Given::Values(Box::new(std::iter::empty())));
         };
         let row = (!reader.is_flat()?).then(|| reader.columns());
-        if !port.row().is_empty() && row.is_some_and(|row| row != port.columns()) {
-            let form = if port.is_complex { "complex".into() } else { format!("of size {:?}", port.shape) };
-            let cause = format!("its rows have {} values, but `{}` is {form}", reader.columns(), port.name);
-            return Err(Error::in_file(&path, cause));
+        if port.is_complex && reader.columns() != 2 {
+            let cause = format!("`{}` is complex, but the file's rows are not pairs", port.name);
+            return Err(Error::in_file(&path, cause).help("give two columns, or a complex `.npy`"));
+        } else if !port.row().is_empty() && row.is_some_and(|row| row != port.columns()) {
+            let (columns, name, shape) = (reader.columns(), &port.name, &port.shape);
+            return Err(Error::in_file(
+                &path,
+                format!("its rows have {columns} values, but `{name}` is of size {shape:?}"),
+            ));
         } else if port.row().is_empty() && port.lanes.is_none() {
             reader.require_flat()?;
         }

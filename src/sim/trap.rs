@@ -27,8 +27,7 @@ impl Trap {
 
     pub fn check(design: &Design, id: ValueId, check: &Check, value: &Fixed) -> Self {
         let trap = Self::at(design, id, check.complaint(value), TrapKind::Check);
-        let help =
-            "both sides of a `mux` are computed, so an access that may lie outside needs a `when` around it";
+        let help = "enlarge the memory, or put the access in a `when`; a `mux` computes both of its sides";
         if matches!(check.purpose, Purpose::Subscript(_)) {
             Self { error: trap.error.help(help), ..trap }
         } else {

@@ -81,17 +81,16 @@ fn granule(multiples: impl IntoIterator<Item = u64>) -> u64 {
     1 << multiples.into_iter().fold(0, gcd).trailing_zeros()
 }
 
+impl Rewriter<'_> {
+    fn reader(&mut self, array: &Array, sizes: [u64; 3]) -> Reader {
+        Reader::new(&mut self.nest.program, &mut self.engines, &array.name, array.bus, array.geometry, sizes)
+    }
+}
+
 /// Each of these gives the exchanges that stand for the site's accesses, where their order matters.
 impl Rewriter<'_> {
     fn gather(&mut self, access: &Access, array: &Array) -> Vec<Id> {
-        let reader = Reader::new(
-            &mut self.nest.program,
-            &mut self.engines,
-            &array.name,
-            array.bus,
-            array.geometry,
-            [1; 3],
-        );
+        let reader = self.reader(array, [1; 3]);
         let guard = self.nest.program.graph[access.id].args[0];
         let [request, word] =
             self.nest.extend(self.before.entry(Stmt::Eval(access.id)).or_default(), |graph| {
@@ -131,14 +130,7 @@ impl Rewriter<'_> {
         let leader =
             *program.tree.blocks[site.block].stmts.iter().find(is_member).expect("a site lies in its block");
 
-        let reader = Reader::new(
-            &mut self.nest.program,
-            &mut self.engines,
-            &array.name,
-            array.bus,
-            array.geometry,
-            [width, granule, most],
-        );
+        let reader = self.reader(array, [width, granule, most]);
         let count_bits = Word::up_to(most as usize).bits;
         let request = self.nest.extend(self.before.entry(Stmt::Loop(id)).or_default(), |graph| {
             cut(graph);

@@ -173,7 +173,10 @@ impl<'a, T: 'a> Vector<'a, T> {
     }
 
     fn inside(&self, index: Num) -> Num {
-        ensure(index.ge(0) & index.lt(self.len), "the index is inside the vector");
+        ensure(
+            index.ge(0) & index.lt(self.len),
+            "an index must be below the vector's length, and not negative",
+        );
         index
     }
 

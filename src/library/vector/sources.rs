@@ -109,7 +109,7 @@ fn measure<T>(from: &impl Reader<T>, axes: usize) -> (Vec<usize>, Vec<Num>) {
             return (shape, lengths);
         }
         Some(shape) => {
-            Error::new(format!("this memory has {} axes, but {axes} are needed here", shape.len()))
+            Error::new(format!("this memory is of size {shape:?}, which is not {axes}-dimensional"))
                 .help("use `vector` for one axis and `rows` for two, or take a `tile`")
         }
         None => Error::new("this has no size").help("use `stream.vector(len)` or `indexed(len, |i| ..)`"),
