@@ -1,6 +1,7 @@
 //! Ranges as users declare them.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use super::{Fixed, Format, MAX_BITS, Number, Range, Real, Rounding};
 use crate::error::{Error, Result};
@@ -79,6 +80,8 @@ impl fmt::Display for Bounds {
 pub struct Domain {
     bounds: Bounds,
     range: Range,
+    /// The range in steps if they fit a machine word, which is much quicker to check.
+    small_steps: Option<RangeInclusive<i64>>,
     rounding: Rounding,
 }
 
@@ -90,7 +93,9 @@ impl Domain {
         if !range.is_within_limits() {
             return Err(Error::new(format!("this type is past the limit of {MAX_BITS} bits")));
         }
-        Ok(Self { bounds, range, rounding: Rounding::default() })
+        let ends = range.min().small_raw(frac).zip(range.max().small_raw(frac));
+        let small_steps = ends.map(|(min, max)| min..=max);
+        Ok(Self { bounds, range, small_steps, rounding: Rounding::default() })
     }
 
     /// Every value of `format`.
@@ -134,13 +139,25 @@ impl Domain {
         (&Fixed::ZERO).clamp(self.range.min(), self.range.max()).clone()
     }
 
+    /// Whether `value` is one of the steps.
+    #[inline]
+    fn holds(&self, value: &Fixed) -> bool {
+        match &self.small_steps {
+            Some(steps) => value.small_raw(self.range.frac()).is_some_and(|raw| steps.contains(&raw)),
+            None => self.range.contains(value),
+        }
+    }
+
     /// The step that `value` takes and whether it is that step; or `value`, if it lies outside the bounds.
     #[inline]
     pub fn admit(&self, value: Real) -> Result<(Fixed, bool), Real> {
-        let value = match value.into_exact() {
-            Ok(step) if self.range.contains(&step) => return Ok((step, true)),
-            other => other.map_or_else(|value| value, Real::from),
-        };
+        match value.into_exact() {
+            Ok(step) if self.holds(&step) => Ok((step, true)),
+            other => self.admit_rounded(other.map_or_else(|value| value, Real::from)),
+        }
+    }
+
+    fn admit_rounded(&self, value: Real) -> Result<(Fixed, bool), Real> {
         let step = value.round(self.range.frac(), self.rounding);
         // Only a value that rounds onto an end, or past one, can lie outside the bounds.
         if (*self.range.min() < step && step < *self.range.max()) || self.bounds.contains(&value) {

@@ -41,7 +41,11 @@ impl Fixed {
         if raw == 0 {
             Self::ZERO
         } else {
-            Self { mantissa: (raw >> zeros).into(), exponent: zeros as i32 - frac }
+            let magnitude = (raw.unsigned_abs() >> zeros).into();
+            Self {
+                mantissa: IBig::from_parts_const((raw < 0).into(), magnitude),
+                exponent: zeros as i32 - frac,
+            }
         }
     }
 
@@ -50,8 +54,8 @@ impl Fixed {
     pub(crate) fn small_raw(&self, frac: i32) -> Option<i64> {
         let mantissa = match self.mantissa.as_sign_words() {
             (_, []) => return Some(0),
-            (Sign::Positive, &[word]) => i64::try_from(word).ok()?,
-            (Sign::Negative, &[word]) => -i64::try_from(word).ok()?,
+            // No branch on the sign, which in a signal is unpredictable.
+            (sign, &[word]) => i64::try_from(word).ok()? * (1 - 2 * i64::from(sign == Sign::Negative)),
             _ => return None,
         };
         let up = u32::try_from(self.exponent + frac).ok()?;

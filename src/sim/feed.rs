@@ -159,10 +159,17 @@ impl<'a> Feed<'a> {
     pub fn fill(&mut self, inbox: &mut Inbox) -> Result<()> {
         let enough = inbox.values.len() + BATCH;
         while inbox.values.len() < enough && !inbox.closed {
-            match (self.ahead.take().map_or_else(|| self.next(), |value| Ok(Some(value)))?, self.port.lanes) {
-                (None, _) => inbox.closed = true,
-                (Some(value), None) => inbox.values.push_back(value),
-                (Some(first), Some(lanes)) => self.beat(first, lanes, inbox)?,
+            match self.port.lanes {
+                None => match self.next()? {
+                    Some(value) => inbox.values.push_back(value),
+                    None => inbox.closed = true,
+                },
+                Some(lanes) => {
+                    match self.ahead.take().map_or_else(|| self.next(), |value| Ok(Some(value)))? {
+                        Some(first) => self.beat(first, lanes, inbox)?,
+                        None => inbox.closed = true,
+                    }
+                }
             }
         }
         Ok(())
@@ -201,7 +208,7 @@ impl<'a> Feed<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Result<Option<Fixed>> {
         let value = match &mut self.source {
             Source::Random(_, count) if *count == Some(self.count) => None,

@@ -125,6 +125,7 @@ impl Reader {
 impl Iterator for Reader {
     type Item = Result<Real>;
 
+    #[inline]
     fn next(&mut self) -> Option<Result<Real>> {
         if self.failed {
             return None;

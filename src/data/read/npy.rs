@@ -90,11 +90,16 @@ struct Values {
 }
 
 impl Values {
+    #[cold]
     fn read_block(&mut self) -> io::Result<()> {
         let (size, columns) = (self.item_size, self.across.iter().product::<usize>());
         let rows = (BLOCK_BYTES / (columns * size)).clamp(1, self.height - self.next_row);
         self.block.resize(rows * columns * size, 0);
         self.input.seek(io::SeekFrom::Start(self.start + (self.next_row * size) as u64))?;
+        (self.next_row, self.at) = (self.next_row + rows, 0);
+        if columns == 1 {
+            return self.input.read_exact(&mut self.block);
+        }
         let mut piece = vec![0; rows * size];
         for stored in 0..columns {
             self.input.read_exact(&mut piece)?;
@@ -104,8 +109,6 @@ impl Values {
                 self.block[(row * columns + column) * size..][..size].copy_from_slice(item);
             }
         }
-        self.next_row += rows;
-        self.at = 0;
         Ok(())
     }
 
@@ -128,7 +131,7 @@ impl Iterator for Values {
                 return Some(Err(error.into()));
             }
         }
-        let value = self.scalar.decode(&self.block[self.at..]);
+        let value = self.scalar.decode(&self.block[self.at..], 0);
         self.at += self.scalar.size();
         Some(value)
     }

@@ -74,6 +74,6 @@ impl Iterator for Levels {
             (sample, self.taken) = (0, 0);
         }
         self.taken += 1;
-        Some(self.scalar.decode(&self.pixels[sample * self.scalar.size()..]))
+        Some(self.scalar.decode(&self.pixels[sample * self.scalar.size()..], 0))
     }
 }

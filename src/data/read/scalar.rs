@@ -29,14 +29,20 @@ impl Scalar {
         self.size
     }
 
-    /// The value at the start of `bytes`.
-    pub(super) fn decode(self, bytes: &[u8]) -> Result<Fixed, Cause> {
-        let (bytes, append) = (bytes[..self.size].iter(), |word: u64, &byte| word << 8 | u64::from(byte));
-        let word = if self.big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) };
+    /// The value at the start of `bytes`. An integer counts steps of 2^-`frac`.
+    #[inline]
+    pub(super) fn decode(self, bytes: &[u8], frac: i32) -> Result<Fixed, Cause> {
+        let padded = bytes
+            .first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0)));
         let spare = 64 - 8 * self.size;
+        let at_top =
+            if self.big_endian { u64::from_be_bytes(padded) } else { u64::from_le_bytes(padded) << spare };
+        let word = at_top >> spare;
         let float = match (self.kind, self.size) {
-            (Kind::Unsigned, _) => return Ok(word.into()),
-            (Kind::Signed, _) => return Ok(((word << spare).cast_signed() >> spare).into()),
+            (Kind::Unsigned, _) => return Ok(Fixed::from_raw(word, frac)),
+            (Kind::Signed, _) => return Ok(Fixed::from_small(at_top.cast_signed() >> spare, frac)),
             (Kind::Float, 2) => from_half(word as i32),
             (Kind::Float, 4) => f32::from_bits(word as u32).into(),
             (Kind::Float, _) => f64::from_bits(word),

@@ -4,7 +4,7 @@
 //! 24 valid bits from the wrong end of a 32-bit sample.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 
 use super::scalar::{Kind, Scalar};
 use super::{Array, require_length};
@@ -22,7 +22,6 @@ struct Encoding {
     channels: usize,
     sample_rate: u32,
     scalar: Scalar,
-    is_pcm: bool,
 }
 
 pub(super) fn open(file: File) -> Result<Array, Cause> {
@@ -37,7 +36,7 @@ pub(super) fn open(file: File) -> Result<Array, Cause> {
         UNKNOWN_LENGTH => input.get_ref().metadata()?.len().saturating_sub(start),
         known => known.into(),
     };
-    let Encoding { channels, sample_rate, scalar, .. } = encoding;
+    let Encoding { channels, sample_rate, scalar } = encoding;
     let rows = length.div_ceil((channels * scalar.size()) as u64);
     let count = rows * channels as u64;
     require_length(input.get_ref(), (start + count * scalar.size() as u64).into())?;
@@ -91,18 +90,22 @@ impl Encoding {
             let claim = format!("{channels} × {bits} bits in {frame_size} bytes, at {sample_rate} Hz");
             return Err(format!("the header is impossible: {claim}").into());
         }
-        Ok(Self { channels, sample_rate, scalar, is_pcm: tag == PCM })
+        Ok(Self { channels, sample_rate, scalar })
     }
 
-    fn read_sample(&self, input: &mut impl Read) -> Result<Fixed, Cause> {
-        let bytes = &mut [0; 8][..self.scalar.size()];
-        input.read_exact(bytes)?;
-        let stored = self.scalar.decode(bytes)?;
-        Ok(match (self.is_pcm, bytes.len() as i32) {
-            (false, _) => stored,
-            (true, 1) => &stored.shifted(-7) - &Fixed::ONE,
-            (true, size) => stored.shifted(1 - 8 * size),
-        })
+    #[inline]
+    fn read_sample(&self, input: &mut BufReader<File>) -> Result<Fixed, Cause> {
+        let size = self.scalar.size();
+        let frac = 8 * size as i32 - 1;
+        let stored = if input.buffer().len() >= size {
+            self.scalar.decode(input.buffer(), frac).inspect(|_| input.consume(size))
+        } else {
+            let mut bytes = [0; 8];
+            input.read_exact(&mut bytes[..size])?;
+            self.scalar.decode(&bytes, frac)
+        };
+        // Only 8-bit PCM is unsigned.
+        if size == 1 { Ok(&stored? - &Fixed::ONE) } else { stored }
     }
 }
 

@@ -94,6 +94,7 @@ impl Writer {
     }
 
     /// Adds the next value.
+    #[inline]
     pub fn push(&mut self, value: &Fixed) -> Result<()> {
         self.sink.push(value).map_err(|cause| self.staged.error(cause))?;
         self.written += 1;
@@ -112,16 +113,22 @@ impl Writer {
 }
 
 /// `value` as a count of steps of 2^-`frac`.
-fn exact_steps<T: TryFrom<dashu_int::IBig>>(value: &Fixed, frac: i32) -> Result<T, Cause> {
-    let steps = value.raw(frac).try_into().ok().filter(|_| value.is_on_step(frac));
+#[inline]
+fn exact_steps<T: TryFrom<i64> + TryFrom<dashu_int::IBig>>(value: &Fixed, frac: i32) -> Result<T, Cause> {
+    let steps = match value.small_raw(frac) {
+        Some(small) => small.try_into().ok(),
+        None => value.raw(frac).try_into().ok().filter(|_| value.is_on_step(frac)),
+    };
     steps.ok_or_else(|| inexact(value))
 }
 
 /// `float`, if it is just `value`.
+#[inline]
 fn exact_float<T: Copy + Into<f64>>(value: &Fixed, float: T) -> Result<T, Cause> {
     if *value == float.into() { Ok(float) } else { Err(inexact(value)) }
 }
 
+#[cold]
 fn inexact(value: &Fixed) -> Cause {
     format!("{value} lies outside the range that the file was made for").into()
 }

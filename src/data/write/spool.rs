@@ -13,10 +13,11 @@ pub(super) struct Spool {
 
 impl Spool {
     pub(super) fn new(staged: &Staged) -> io::Result<Self> {
-        let body = BufWriter::new(tempfile::tempfile_in(staged.folder())?);
+        let body = BufWriter::with_capacity(1 << 16, tempfile::tempfile_in(staged.folder())?);
         Ok(Self { body, output: File::create(staged.path())? })
     }
 
+    #[inline]
     pub(super) fn push(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.body.write_all(bytes)
     }

@@ -32,8 +32,13 @@ pub fn decode(bytes: &[u8], signed: bool, frac: i32) -> Fixed {
             frac,
         );
     }
-    let fill = -i64::from(signed && bytes[bytes.len() - 1] >= 0x80);
-    Fixed::from_small(bytes.iter().rev().fold(fill, |high, &byte| high << 8 | i64::from(byte)), frac)
+    let word = match *bytes {
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => bytes.iter().rfold(0, |high, &byte| high << 8 | i64::from(byte)),
+    };
+    let spare = if signed { 64 - 8 * bytes.len() } else { 0 };
+    Fixed::from_small(word << spare >> spare, frac)
 }
 
 /// Words of one type, aligned for any. Those before a cursor have been used.
