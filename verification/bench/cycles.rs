@@ -1,7 +1,6 @@
 //! How near accelerators come to the limits of their multipliers and their bus.
 
 use std::path::Path;
-use std::process::Command;
 
 use millrace::prelude::{
     Accel, Num, Tiled, accel, copy, dram_in, dram_out, input, output, over, sram, sum, unsigned,
@@ -63,10 +62,9 @@ fn compute_cycles(line: &str) -> Result<u64> {
 }
 
 fn veriloggen_cycles(folder: &Path) -> Result<f64> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut python = Command::new(root.join("target/venv/bin/python"));
-    python.arg(root.join("verification/bench/veriloggen_dot.py")).current_dir(folder);
-    Ok(Cost::of(&mut python)?.figure("cycles").ok_or("Veriloggen gave no cycles")?)
+    Ok(Cost::of(measure::python("veriloggen_dot.py").current_dir(folder))?
+        .figure("cycles")
+        .ok_or("Veriloggen gave no cycles")?)
 }
 
 fn print_use(label: &str, resource: &str, least: usize, design: &Accel) -> Result {

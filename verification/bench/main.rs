@@ -5,6 +5,7 @@ mod cycles;
 mod gallery;
 mod generate;
 mod measure;
+mod simulate;
 mod stream;
 mod turnaround;
 
@@ -21,6 +22,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("generate", generate::run),
     ("stream", stream::run),
     ("cycles", cycles::run),
+    ("simulate", simulate::run),
 ];
 const JOBS: &[(&str, Job)] =
     &[("generate", generate::job), ("stream", stream::job), ("window", cycles::window_job)];

@@ -1,6 +1,7 @@
 //! What a process costs.
 
 use std::io::read_to_string;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -46,6 +47,14 @@ impl Cost {
 pub fn best(mut run: impl FnMut() -> Result<Cost>) -> Result<Cost> {
     let costs = (0..REPEATS).map(|_| run()).collect::<Result<Vec<_>>>()?;
     Ok(costs.into_iter().min_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds)).ok_or("no runs")?)
+}
+
+/// Runs a script of this folder, with the packages that `scripts/venv` has installed.
+pub fn python(script: &str) -> Command {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut command = Command::new(root.join("target/venv/bin/python"));
+    command.arg(root.join("verification/bench").join(script));
+    command
 }
 
 pub fn millrace() -> Command {

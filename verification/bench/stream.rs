@@ -18,7 +18,7 @@ pub fn run(folder: &Path) -> Result {
         for samples in ["100000", "1000000"] {
             let mut command = match through {
                 "library" => measure::job("stream", &[design, samples])?,
-                extension => with_files(folder, design, extension, samples)?,
+                extension => with_files(folder, "cosim", design, extension, samples)?,
             };
             // The first run builds.
             Cost::of(&mut command)?;
@@ -37,7 +37,13 @@ pub fn run(folder: &Path) -> Result {
 }
 
 /// The command line, from a file to a file. The input is the design's own output for random data.
-fn with_files(folder: &Path, design: &str, extension: &str, samples: &str) -> Result<Command> {
+pub fn with_files(
+    folder: &Path,
+    action: &str,
+    design: &str,
+    extension: &str,
+    samples: &str,
+) -> Result<Command> {
     let in_folder = |line: String| {
         let mut command = millrace();
         command.current_dir(folder).args(line.split(' '));
@@ -45,7 +51,7 @@ fn with_files(folder: &Path, design: &str, extension: &str, samples: &str) -> Re
     };
     let unchanged = if design == "quantize" { " --set out_bits=16 --set out_frac=8" } else { "" };
     Cost::of(&mut in_folder(format!("sim {design} --samples {samples} --out y=x.{extension}{unchanged}")))?;
-    Ok(in_folder(format!("cosim {design} --json --in x=x.{extension} --out y=y.{extension}")))
+    Ok(in_folder(format!("{action} {design} --json --in x=x.{extension} --out y=y.{extension}")))
 }
 
 /// The same kinds of design through the library, on generated input.
