@@ -45,3 +45,21 @@ fn an_unwritten_word() {
         partial.at(x)
     });
 }
+
+#[test]
+fn a_loop_that_nearly_fills_a_memory_leaves_its_reads_checked() {
+    let fills: [fn(Sram, Num); 4] = [
+        |m, _| over(3).each(|i| over(3).each(|j| m.write((i, j), 1))),
+        |m, _| over(3).each(|i| over(4).each(|j| m.write((i, j.min(2)), 1))),
+        |m, n| over(3).each(|i| over(n).each(|j| m.write((i, j), 1))),
+        |m, n| over(3).each(|i| over(4).each(|j| _ = when(j.lt(n), || m.write((i, j), 1)))),
+    ];
+    for fill in fills {
+        let design = accel("gap", || {
+            let (m, n) = (sram("m", [3, 4]), arg_in("n", integer(0..=4)));
+            fill(m, n);
+            arg_out("y", over(4).sum(|j| over(3).sum(|i| m.at((i, j)))));
+        });
+        assert_mentions(shared_error(&design.unwrap(), |run| run.arg("n", 3)), &["word [0, 3] of `m`"]);
+    }
+}

@@ -23,7 +23,7 @@ impl Writer<'_> {
         let memory = &self.program.memories[id];
         let is_given = memory.contents.is_some()
             || memory.port.is_some_and(|port| self.design.ports[port].kind.is_input());
-        self.is_hosted && !is_given && self.loaded.contains(&id)
+        self.is_hosted && !is_given && self.reads.doubted.contains(&id)
     }
 
     pub(super) fn effect(&mut self, id: Id, effect: &Effect) {
@@ -60,14 +60,18 @@ impl Writer<'_> {
 
     /// A failed check has already ended the run, so every access is inside its memory.
     fn access(&mut self, id: Id, memory: MemoryId) {
-        let Some((flat, writes)) = self.program.flat_access(id) else { return };
+        let Some(((flat, writes), (_, subscripts, _))) =
+            self.program.flat_access(id).zip(self.program.access(id))
+        else {
+            return;
+        };
         let (declared, cell, name) =
             (&self.program.memories[memory], &self.program.graph[id], self.memory(memory));
-        let address = self.address(&flat);
+        let (address, place) = (self.address(&flat), self.address(&self.reads.place(memory, &subscripts)));
         let word = match declared.port {
-            Some(port) => format!("p->{}[{address}]", self.members[port][0]),
-            None if declared.contents.is_some() => format!("{name}[{address}]"),
-            None => format!("s->{name}[{address}]"),
+            Some(port) => format!("p->{}[{place}]", self.members[port][0]),
+            None if declared.contents.is_some() => format!("{name}[{place}]"),
+            None => format!("s->{name}[{place}]"),
         };
         let stamp = format!("s->{name}_written[{address}]");
         if writes {

@@ -209,7 +209,7 @@ impl Writer<'_> {
     fn functions(&mut self, text: &mut String) -> fmt::Result {
         let (prefix, upper, has_threads) =
             (self.prefix.clone(), self.prefix.to_uppercase(), self.text.contains("goto next_thread;"));
-        for id in self.loaded.clone() {
+        for id in self.reads.memories() {
             let (memory, ty) = (&self.program.memories[id], CType::of(self.program.memories[id].ty));
             let Some(words) = &memory.contents else { continue };
             writeln!(text, "static const {} {}[{}] = {{", self.type_name(ty), self.memory(id), words.len())?;

@@ -10,6 +10,7 @@ mod files;
 mod filters;
 mod host;
 mod lifetimes;
+mod memories;
 mod statements;
 mod types;
 
@@ -23,8 +24,8 @@ pub use types::CType;
 
 use self::blocks::Blocks;
 use super::names::{Names, identifier, module_name};
-use crate::ir::{Design, LoopId, PortId, Tree, ValueId};
-use crate::lower::{Id, MemoryId, Program, Word};
+use crate::ir::{Design, LoopId, PortId, ValueId};
+use crate::lower::{Id, Program, Word};
 use crate::precision::Plan;
 
 /// A design as C.
@@ -76,10 +77,7 @@ pub fn c(design: &Design, plan: &Plan, program: &Program, is_hosted: bool) -> (S
             names.fresh(&format!("{name}_{}", if port.kind.is_input() { "count" } else { "room" })).into(),
         ]
     });
-    let (blocks, mut loaded) = (Blocks::find(design, program), BTreeSet::new());
-    program.tree.operations(Tree::ROOT, &mut |id| {
-        loaded.extend(program.access(id).filter(|it| !it.2).map(|it| it.0))
-    });
+    let blocks = Blocks::find(design, program);
     let mut writer = Writer {
         design,
         plan,
@@ -97,7 +95,7 @@ pub fn c(design: &Design, plan: &Plan, program: &Program, is_hosted: bool) -> (S
         widths: BTreeSet::new(),
         transfers: FxHashMap::default(),
         open_loops: Vec::new(),
-        loaded,
+        reads: memories::Reads::of(program),
         hooks: Hooks::default(),
     };
     (writer.files(), writer.hooks)
@@ -127,8 +125,7 @@ struct Writer<'a> {
     /// In a block, how many transfers of each port this run has made so far.
     transfers: FxHashMap<PortId, usize>,
     open_loops: Vec<LoopId>,
-    /// The memories that are read.
-    loaded: BTreeSet<MemoryId>,
+    reads: memories::Reads<'a>,
     hooks: Hooks,
 }
 
