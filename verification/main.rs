@@ -20,5 +20,6 @@ mod ranges;
 mod run_time_checks;
 mod signal_gallery;
 mod snapshots;
+mod software;
 mod synthesis;
 mod vectors;

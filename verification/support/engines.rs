@@ -71,7 +71,7 @@ impl Case {
     }
 }
 
-/// Runs each case in the model, and in `simulators` with and without stalls and DRAM jitter.
+/// Runs each case in both models, and in `simulators` with and without stalls and DRAM jitter.
 /// Reports every failure, and gives the outcomes of the first simulator's calm runs.
 pub fn check_under(simulators: &[Simulator], cases: &[Case]) -> Vec<Outcome> {
     let (mut passed, mut failures) = (Vec::new(), Vec::new());
@@ -94,7 +94,9 @@ pub fn check_under(simulators: &[Simulator], cases: &[Case]) -> Vec<Outcome> {
         }
     }
     for case in cases {
-        record(case, "the model", case.feed(case.design.sim()).audit_ranges().run(), u64::MAX);
+        for (engine, simulation) in ["native", "reference"].into_iter().zip(models(&case.design)) {
+            record(case, engine, case.feed(simulation).run(), u64::MAX);
+        }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     passed.truncate(cases.len());
@@ -112,9 +114,15 @@ pub fn check_all(cases: impl IntoIterator<Item = Case>) -> Vec<Outcome> {
     outcomes
 }
 
-/// The model, Verilator with stalls, and Icarus.
-pub fn engines(design: &Accel) -> [Simulation<'_>; 3] {
-    [design.sim(), design.cosim().stall(0.3), design.cosim().simulator(Simulator::Icarus)]
+/// The native engine, and the reference with its ranges audited.
+pub fn models(design: &Accel) -> [Simulation<'_>; 2] {
+    [design.sim().engine(Engine::Native), design.sim().engine(Engine::Reference).audit_ranges()]
+}
+
+/// Both models, Verilator with stalls, and Icarus.
+pub fn engines(design: &Accel) -> [Simulation<'_>; 4] {
+    let [native, reference] = models(design);
+    [native, reference, design.cosim().stall(0.3), design.cosim().simulator(Simulator::Icarus)]
 }
 
 /// The error that every engine must end with.
