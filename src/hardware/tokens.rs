@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::guards::Nest;
 use super::memory::Banking;
 use super::tasks::{Partition, Phase, Resource, Step, TaskId};
-use crate::ir::{BlockId, ForkId, LoopId, PortKind, Role, Schedule, Stmt, Tree};
+use crate::ir::{BlockId, ForkId, LoopId, Role, Schedule, Stmt, Tree};
 use crate::lower::{Channel, ChannelId, Effect, End, Id, MemoryId, Program, Word};
 
 /// Gives, for each loop whose iterations must wait for one another, a resource that makes them.
@@ -17,17 +17,20 @@ pub fn pass(nest: &mut Nest, partition: &mut Partition, banking: &Banking) -> BT
         nest,
         partition,
         banking,
-        inputs: Vec::new(),
+        inputs: BTreeMap::new(),
         buffers: BTreeMap::new(),
         tokens: BTreeMap::new(),
     };
     // Running ahead of the input would give results that the design, run in order, never reaches.
     if nest.program.tree.is_endless() && partition.tasks.len() > 1 {
-        let channels = nest.program.channels.iter_enumerated();
-        hazards.inputs = channels
-            .filter(|(_, it)| matches!(it.end, End::Port(_, PortKind::StreamIn)))
-            .map(|(id, _)| id)
-            .collect();
+        nest.program.tree.operations(Tree::ROOT, &mut |id| {
+            let Some(&Effect::Pop(channel)) = nest.program.graph[id].effect() else { return };
+            let thread = partition.homes[id].and_then(|task| hazards.thread_of(task));
+            match nest.program.channels[channel].end {
+                End::Port(..) => hazards.inputs.extend([(channel, None)]),
+                End::Queue { .. } => hazards.inputs.extend(thread.map(|_| (channel, thread))),
+            }
+        });
     }
     for (layout, buffers) in banking.layouts.values().filter_map(|layout| Some((layout, layout.buffers?))) {
         let body = nest.program.tree.loops[buffers.repeat].body;
@@ -104,8 +107,8 @@ struct Hazards<'a> {
     nest: &'a Nest,
     partition: &'a Partition,
     banking: &'a Banking,
-    /// The streams that every result must wait for.
-    inputs: Vec<ChannelId>,
+    /// What may run dry, so that results must wait for it: a stream, or a FIFO and the thread that pops it.
+    inputs: BTreeMap<ChannelId, Option<LoopId>>,
     /// The buffers of each bank that has several, by the block whose runs take them in turn.
     buffers: BTreeMap<(BlockId, MemoryId), usize>,
     tokens: BTreeMap<Token, Vec<Resource>>,
@@ -159,6 +162,11 @@ impl Hazards<'_> {
         stretches.into_iter().filter_map(summary).collect()
     }
 
+    /// The outermost thread that a task is in.
+    fn thread_of(&self, task: TaskId) -> Option<LoopId> {
+        self.partition.tasks[task].path.iter().copied().find(|it| self.nest.threads.contains_key(it))
+    }
+
     fn tasks_of(&self, stmt: Stmt) -> impl Iterator<Item = TaskId> + '_ {
         let is_in = move |&task: &TaskId| matches!(stmt, Stmt::Loop(repeat) if self.partition.tasks[task].path.contains(&repeat));
         let (home, all) = if let Stmt::Eval(id) = stmt {
@@ -176,7 +184,7 @@ impl Hazards<'_> {
         };
         let how = |writes: bool| if writes { Use::Write } else { Use::Read };
         let is_followed =
-            |resource: &Resource| matches!(resource, Resource::Front(it) if self.inputs.contains(it));
+            |resource: &Resource| matches!(resource, Resource::Front(it) if self.inputs.contains_key(it));
         let mut uses = match Resource::of(effect)
             .filter(|(it, _)| self.partition.shared.contains(it) || is_followed(it))
         {
@@ -192,15 +200,16 @@ impl Hazards<'_> {
             uses.extend(hazards.iter().map(|&hazard| (hazard, how(*writes))));
         }
         // What one thread pushes, another may send on.
-        let is_in_thread =
-            self.partition.tasks[task].path.iter().any(|it| self.nest.threads.contains_key(it));
+        let thread = self.thread_of(task);
         let is_seen = match *effect {
-            Effect::Push(channel) => is_in_thread || matches!(program.channels[channel].end, End::Port(..)),
+            Effect::Push(channel) => {
+                thread.is_some() || matches!(program.channels[channel].end, End::Port(..))
+            }
             _ => matches!(effect, Effect::Fault),
         };
-        uses.extend(
-            self.inputs.iter().filter(|_| is_seen).map(|&input| (Resource::Front(input), Use::Follow)),
-        );
+        let followed =
+            self.inputs.iter().filter(|(_, popper)| is_seen && (popper.is_none() || **popper == thread));
+        uses.extend(followed.map(|(&input, _)| (Resource::Front(input), Use::Follow)));
         uses.into_iter().map(|(resource, how)| (resource, Users::from([(task, how)]))).collect()
     }
 

@@ -74,5 +74,13 @@ fn an_arm_whose_input_has_ended_passes_nothing_on() {
         };
         parallel([&|| over(3).each(count_pairs), &|| over(3).each(|_| y.write(trips.pop()))]);
     });
-    check_all([case.input("x", [7, 7, 7]).expect("y", [0])]);
+    let waiting = Case::new("waiting", || {
+        let (x, y, samples) = (input("x", signed(8)), output("y"), fifo("samples"));
+        let tick = |_| {
+            arg_out("last", samples.pop());
+            over(2).each(|i| y.write(i));
+        };
+        parallel([&|| over(3).each(|_| samples.push(x.read())), &|| over(3).each(tick)]);
+    });
+    check_all([case.input("x", [7, 7, 7]).expect("y", [0]), waiting.input("x", [7]).expect("y", [0, 1])]);
 }
