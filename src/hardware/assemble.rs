@@ -96,8 +96,7 @@ impl Shared {
         });
         let registers = registers.collect();
         let memories = program.memories.iter().map(|memory| {
-            let (name, words, contents) =
-                (memory.name.clone(), memory.shape.iter().product(), memory.contents.clone());
+            let (name, words, contents) = (memory.name.clone(), memory.words(), memory.contents.clone());
             Storage {
                 ram: netlist.rams.push(Ram { name, ty: memory.ty, words, contents, write: None }),
                 writes: Vec::new(),

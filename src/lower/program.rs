@@ -77,6 +77,18 @@ impl Memory {
     pub fn on_chip(name: String, ty: Word, shape: Vec<usize>) -> Self {
         Self { name, ty, shape, contents: None, port: None }
     }
+
+    pub fn words(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// The word at `subscripts`, counting row by row, except that `last_axis` is moved innermost.
+    pub fn flat(&self, subscripts: &[Affine], last_axis: Option<usize>) -> Affine {
+        let axes = (0..subscripts.len()).filter(|&axis| Some(axis) != last_axis).chain(last_axis);
+        axes.fold(Affine::default(), |outer, axis| {
+            subscripts[axis].plus_wrapping(self.shape[axis] as i64, &outer)
+        })
+    }
 }
 
 /// A read of DRAM that happens in every iteration of the loop around it.
@@ -145,19 +157,17 @@ impl Program {
     /// An access's word, counting row by row, and whether it writes.
     pub fn flat_access(&self, id: Id) -> Option<(Affine, bool)> {
         let (memory, subscripts, writes) = self.access(id)?;
-        let axes = self.memories[memory].shape.iter().zip(&subscripts);
-        Some((
-            axes.fold(Affine::default(), |outer, (&length, it)| it.plus_wrapping(length as i64, &outer)),
-            writes,
-        ))
+        Some((self.memories[memory].flat(&subscripts, None), writes))
+    }
+
+    /// The loop whose index a cell is, if it is one.
+    pub fn loop_indexed_by(&self, id: Id) -> Option<LoopId> {
+        if let Some(&Effect::Index(repeat)) = self.graph[id].effect() { Some(repeat) } else { None }
     }
 
     /// A number that always divides the variable part of a function of cells; 0 if there is none.
     pub fn stride(&self, function: &Affine) -> u64 {
-        let step = |id: Id| match self.graph[id].effect() {
-            Some(&Effect::Index(repeat)) => self.tree.loops[repeat].step,
-            _ => 1,
-        };
+        let step = |id: Id| self.loop_indexed_by(id).map_or(1, |repeat| self.tree.loops[repeat].step);
         let multiple = |(&id, weight): (&Id, &i64)| weight.unsigned_abs().checked_mul(step(id)).unwrap_or(1);
         function.terms.iter().map(multiple).fold(0, gcd)
     }

@@ -60,32 +60,30 @@ impl Writer<'_> {
 
     /// A failed check has already ended the run, so every access is inside its memory.
     fn access(&mut self, id: Id, memory: MemoryId) {
-        let Some(((flat, writes), (_, subscripts, _))) =
-            self.program.flat_access(id).zip(self.program.access(id))
-        else {
-            return;
-        };
+        let Some((_, subscripts, writes)) = self.program.access(id) else { return };
         let (declared, cell, name) =
             (&self.program.memories[memory], &self.program.graph[id], self.memory(memory));
-        let (address, place) = (self.address(&flat), self.address(&self.reads.place(memory, &subscripts)));
+        let place = self.address(&self.reads.place(memory, &subscripts));
         let word = match declared.port {
             Some(port) => format!("p->{}[{place}]", self.members[port][0]),
             None if declared.contents.is_some() => format!("{name}[{place}]"),
             None => format!("s->{name}[{place}]"),
         };
-        let stamp = format!("s->{name}_written[{address}]");
+        // Stamps count row by row, because a failure reports the address.
+        let watched = self.is_watched(memory).then(|| self.address(&declared.flat(&subscripts, None)));
         if writes {
             let value = self.value_as(cell.args[cell.args.len() - 1], CType::of(declared.ty));
             self.put(format!("{word} = {value};"));
+            if let Some(address) = watched {
+                self.put(format!("s->{name}_written[{address}] = {name}_era;"));
+            }
         } else {
-            if self.is_watched(memory) {
+            if let Some(address) = watched {
                 let failure = Failure::Unwritten(cell.origin.unwrap_or(Id::FALSE));
-                self.fail(&format!("{stamp} != {name}_era"), failure, Some((address, CType::INDEX)));
+                let is_unwritten = format!("s->{name}_written[{address}] != {name}_era");
+                self.fail(&is_unwritten, failure, Some((address, CType::INDEX)));
             }
             self.define(id, &word);
-        }
-        if writes && self.is_watched(memory) {
-            self.put(format!("{stamp} = {name}_era;"));
         }
     }
 
@@ -98,9 +96,9 @@ impl Writer<'_> {
         let terms = flat.terms.iter().map(|(&id, &weight)| (Some(id), weight));
         for (variable, weight) in terms.chain((flat.constant != 0).then_some((None, flat.constant))) {
             text += [["", "0 - "], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(weight < 0)];
-            let variable = variable.map(|id| match self.program.graph[id].effect() {
-                Some(&Effect::Index(repeat)) => format!("({}){}", self.type_name(ty), self.counter(repeat).0),
-                _ => self.value_as(id, ty),
+            let variable = variable.map(|id| match self.program.loop_indexed_by(id) {
+                Some(repeat) => format!("({}){}", self.type_name(ty), self.counter(repeat).0),
+                None => self.value_as(id, ty),
             });
             text += &match (variable, weight.unsigned_abs()) {
                 (Some(variable), 1) => variable,

@@ -54,7 +54,7 @@ impl Writer<'_> {
                 }
                 Effect::Load(id, _) | Effect::Store(id, _) => {
                     let (memory, name) = (&program.memories[id], self.memory(id));
-                    let words = memory.shape.iter().product::<usize>().to_string();
+                    let words = memory.words().to_string();
                     if self.is_watched(id) {
                         kept.insert(format!("{name}_era"), (CType::COUNT, Some("1".into())));
                         arrays.insert(format!("{name}_written"), (CType::COUNT, words.clone()));

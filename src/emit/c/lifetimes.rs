@@ -32,8 +32,7 @@ fn operands(program: &Program, blocks: Option<&Blocks>, id: Id) -> Vec<Id> {
             args.to_vec()
         };
     };
-    let variables =
-        flat.terms.into_keys().filter(|&it| !matches!(program.graph[it].effect(), Some(Effect::Index(_))));
+    let variables = flat.terms.into_keys().filter(|&it| program.loop_indexed_by(it).is_none());
     variables.chain(writes.then(|| args[args.len() - 1])).collect()
 }
 

@@ -34,10 +34,7 @@ impl<'a> Reads<'a> {
         let declared = &self.program.memories[memory];
         let is_private = declared.port.is_none() && declared.contents.is_none();
         let walked = self.deepest.get(&memory).and_then(|it| it.1).filter(|_| is_private);
-        let axes = (0..subscripts.len()).filter(|&axis| Some(axis) != walked).chain(walked);
-        axes.fold(Affine::default(), |outer, axis| {
-            subscripts[axis].plus_wrapping(declared.shape[axis] as i64, &outer)
-        })
+        declared.flat(subscripts, walked)
     }
 
     /// `full` holds the memories whose every word has been written.
@@ -72,15 +69,14 @@ impl<'a> Reads<'a> {
     fn read(&mut self, id: Id, loops: &[LoopId], full: &BTreeSet<MemoryId>) {
         let Some((memory, subscripts, false)) = self.program.access(id) else { return };
         let is_walked = |subscript: &Affine| {
-            subscript.terms.keys().any(|&id| self.loop_of(id).is_some_and(|it| Some(&it) == loops.last()))
+            subscript
+                .terms
+                .keys()
+                .any(|&id| self.program.loop_indexed_by(id).is_some_and(|it| Some(&it) == loops.last()))
         };
         let read = (loops.len(), subscripts.iter().rposition(is_walked));
         self.deepest.entry(memory).and_modify(|known| *known = read.max(*known)).or_insert(read);
         self.doubted.extend(Some(memory).filter(|it| !full.contains(it)));
-    }
-
-    fn loop_of(&self, id: Id) -> Option<LoopId> {
-        if let Some(&Effect::Index(repeat)) = self.program.graph[id].effect() { Some(repeat) } else { None }
     }
 
     /// The memories of which a loop is sure to write every word.
@@ -90,13 +86,9 @@ impl<'a> Reads<'a> {
         let is_filled = |(memory, mut written): (MemoryId, Vec<i64>)| {
             written.sort_unstable();
             written.dedup();
-            written.into_iter().eq(0..self.words(memory) as i64).then_some(memory)
+            written.into_iter().eq(0..self.program.memories[memory].words() as i64).then_some(memory)
         };
         addresses.into_iter().filter_map(is_filled).collect()
-    }
-
-    fn words(&self, memory: MemoryId) -> u64 {
-        self.program.memories[memory].shape.iter().product::<usize>() as u64
     }
 
     /// Gathers the words that are written under no condition, in loops of constant length.
@@ -110,12 +102,12 @@ impl<'a> Reads<'a> {
                 Stmt::Loop(inner) => self.sure_stores(inner, around, found),
                 Stmt::Eval(store) => {
                     let Some((memory, _, true)) = program.access(store) else { continue };
-                    let written = found.entry(memory).or_default();
+                    let (declared, written) = (&program.memories[memory], found.entry(memory).or_default());
                     // Arrays can be vast, and stores that overlap much are not worth following.
-                    if program.memories[memory].port.is_none()
-                        && written.len() as u64 <= 2 * self.words(memory)
-                    {
-                        written.extend(self.addresses(store, self.words(memory), around).unwrap_or_default());
+                    if declared.port.is_none() && written.len() <= 2 * declared.words() {
+                        written.extend(
+                            self.addresses(store, declared.words() as u64, around).unwrap_or_default(),
+                        );
                     }
                 }
                 _ => {}
@@ -128,7 +120,8 @@ impl<'a> Reads<'a> {
     fn addresses(&self, store: Id, most: u64, around: &Counted) -> Option<Vec<i64>> {
         let (flat, _) = self.program.flat_access(store)?;
         flat.terms.iter().try_fold(vec![flat.constant], |starts, (&variable, &weight)| {
-            let &(repeat, trips) = around.iter().find(|it| Some(it.0) == self.loop_of(variable))?;
+            let &(repeat, trips) =
+                around.iter().find(|it| Some(it.0) == self.program.loop_indexed_by(variable))?;
             let stride = weight.wrapping_mul(self.program.tree.loops[repeat].step as i64);
             let run = |&start: &i64| {
                 (0..trips as i64).map(move |trip| start.wrapping_add(trip.wrapping_mul(stride)))

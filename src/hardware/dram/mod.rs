@@ -65,7 +65,7 @@ struct Geometry {
 
 impl Geometry {
     fn of(memory: &Memory, buses: Buses) -> Result<Self> {
-        let (word_bits, words) = (memory.ty.in_array().bits, memory.shape.iter().product::<usize>() as u64);
+        let (word_bits, words) = (memory.ty.in_array().bits, memory.words() as u64);
         if word_bits > buses.bits {
             let error = Error::new(format!(
                 "a word of `{}` has {} bits, and the bus only {}",

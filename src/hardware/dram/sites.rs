@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{BlockId, LoopId, Role, Stmt, Tree};
-use crate::lower::{Affine, Effect, Id, MemoryId, Program};
+use crate::lower::{Affine, Id, MemoryId, Program};
 
 pub struct Access {
     pub id: Id,
@@ -112,10 +112,7 @@ fn join_bursts(program: &Program, block: BlockId, reads: Vec<Site>, writes: &[Si
     let walk = |read: &Site| {
         let Access { id: cell, flat, .. } = &read.accesses[0];
         let (mut first, lane) = (flat.clone(), program.steady.get(cell)?.lane);
-        let index = *flat
-            .terms
-            .keys()
-            .find(|&&it| matches!(program.graph[it].effect(), Some(&Effect::Index(of)) if of == id))?;
+        let index = *flat.terms.keys().find(|&&it| program.loop_indexed_by(it) == Some(id))?;
         let pace = u64::try_from(first.terms.remove(&index)?).ok()?;
         first.constant -= i64::from(lane) * pace as i64;
         let is_safe = !writes

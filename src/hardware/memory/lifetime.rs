@@ -63,7 +63,7 @@ pub fn stream_memories(nest: &mut Nest) {
             let is_plain = program.graph[id].args[0] == Id::TRUE
                 && inner.until.is_none()
                 && program.tree.blocks[block].parent == outer.body;
-            let is_own = matches!(program.graph[index].effect(), Some(&Effect::Index(of)) if of == repeat);
+            let is_own = program.loop_indexed_by(index) == Some(repeat);
             (is_plain && is_own && subscripts == [Affine::variable(index, 1)])
                 .then_some((writes, (inner.end, inner.step, nest.loop_guards[repeat])))
         };
