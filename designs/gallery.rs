@@ -12,6 +12,7 @@ macro_rules! gallery {
 
 gallery! {
     fir "fir.rs": "A FIR filter, one sample a cycle",
+    matvec "matvec.rs": "A constant matrix times a vector, one vector a cycle",
     table "table.rs": "A lookup table, in a format inferred from its values",
     quantize "quantize.rs": "A change of format, by any rounding and overflow mode",
     copy "copy.rs": "Reverses and weights blocks of samples, with one `copy` for every kind of memory",

@@ -7,18 +7,18 @@ use crate::builder::session;
 use crate::data::Staged;
 use crate::emit::{self, Interface, Software};
 use crate::error::{Error, Result};
-use crate::hardware::{self, Buses, Netlist, Options};
+use crate::hardware::{self, Buses, Flow, Netlist, Options};
 use crate::ir::{Design, Loop};
 use crate::lower::{Product, Program, lower};
 use crate::precision::Plan;
 use crate::sim::native::Library;
-use crate::target::Delay;
+use crate::target::{Delay, Dsp, Target};
 
 /// An accelerator whose every format has been inferred. Make one with [`accel`].
 pub struct Accel {
     pub(crate) design: Design,
     pub(crate) plan: Plan,
-    options: Options,
+    pub(crate) options: Options,
     /// The compiled model, once a simulation has needed it.
     pub(crate) native: Mutex<Option<Arc<Library>>>,
 }
@@ -79,6 +79,28 @@ impl Accel {
         }
         self.options.buses = Buses { count, bits };
         Ok(self)
+    }
+
+    /// Makes the hardware for one family of devices, with its delays and its DSP blocks. Without a
+    /// target the Verilog suits any device.
+    #[must_use]
+    pub fn target(mut self, target: Target) -> Self {
+        self.options.device.target = Some(target);
+        self
+    }
+
+    /// Sets which products take DSP blocks.
+    #[must_use]
+    pub fn dsp(mut self, dsp: Dsp) -> Self {
+        self.options.device.dsp = dsp;
+        self
+    }
+
+    /// Sets how streams cross the module's edge.
+    #[must_use]
+    pub fn interface(mut self, flow: Flow) -> Self {
+        self.options.flow = flow;
+        self
     }
 
     /// Pipelines the design and writes its Verilog.

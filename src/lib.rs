@@ -26,7 +26,9 @@ mod tools;
 pub use accel::{Accel, Hardware, Stage, accel};
 pub use emit::{Interface, PinInfo, PortInfo, Software};
 pub use error::{Error, ErrorKind, Result, Site};
+pub use hardware::Flow;
 pub use ir::PortKind;
+pub use target::{Dsp, Target};
 
 /// Everything that a design needs.
 pub mod prelude {
@@ -34,7 +36,7 @@ pub mod prelude {
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
     pub use crate::sim::{Engine, Simulator, eval};
-    pub use crate::{Accel, Error, Result, accel, record};
+    pub use crate::{Accel, Dsp, Error, Flow, Result, Target, accel, record};
 }
 
 /// Runs the examples of the manual as tests.

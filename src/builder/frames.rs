@@ -4,14 +4,15 @@ use super::bit::Bit;
 use super::control::{repeat_until, when};
 use super::num::{Num, Operand, constant};
 use super::port::Output;
+use super::row::{put, take};
 use super::session::{self, Handle};
 use super::types::Type;
 use crate::error::{Error, Result};
 use crate::fixed::Domain;
-use crate::ir::{Op, PortId, PortKind};
+use crate::ir::{PortId, PortKind};
 
 /// The most values in one beat.
-const MAX_BEAT: usize = 1024;
+pub(super) const MAX_BEAT: usize = 1024;
 
 /// One transfer of a stream of frames.
 #[derive(Clone, Debug)]
@@ -72,16 +73,9 @@ impl FramesIn {
     /// Waits for the next beat, and takes it.
     #[track_caller]
     pub fn read(self) -> Beat {
-        session::note_line();
-        let field = |field: usize| {
-            Num(Handle::make(|session| session.draft.op(Op::Take(session.open(self.0)?, field), &[])))
-        };
-        let values = (0..self.1).map(field).collect();
-        Beat {
-            values,
-            keep: (self.1..2 * self.1).map(field).map(Bit).collect(),
-            last: Bit(field(2 * self.1)),
-        }
+        let values = take(self.0, 0..self.1);
+        let mut keep: Vec<Bit> = take(self.0, self.1..2 * self.1 + 1).into_iter().map(Bit).collect();
+        Beat { values, last: keep.remove(self.1), keep }
     }
 
     /// Runs `body` for each beat of the next frame.
@@ -115,10 +109,7 @@ impl FramesOut {
                 )));
             }
             let bits = beat.keep.iter().chain([&beat.last]).map(|bit| &bit.0);
-            beat.values.iter().chain(bits).enumerate().try_for_each(|(field, value)| {
-                let (port, value) = (session.open(self.0)?, session.open(value.0)?);
-                session.draft.op(Op::Put(port, field), &[value]).map(drop)
-            })
+            put(session, self.0, beat.values.iter().chain(bits))
         });
     }
 

@@ -21,6 +21,7 @@ mod port;
 mod races;
 mod reduce;
 mod register;
+mod row;
 pub(crate) mod session;
 mod types;
 
@@ -42,6 +43,7 @@ pub use port::{Input, Output, arg_in, arg_out, arg_output, input, output, stream
 pub(crate) use reduce::check_associative;
 pub use register::{Reg, reg};
 pub(crate) use register::{lasting, local};
+pub use row::{RowsIn, RowsOut, row_in, row_out, rows_in, rows_out};
 pub use types::{Span, Type, fixed, integer, signed, unsigned};
 
 pub use crate::ir::Schedule;

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::accel::Stage;
+use crate::hardware::Flow;
 use crate::sim::{DramTiming, Engine, Simulator};
+use crate::target::{Dsp, Target};
 
 /// Generates FPGA accelerators with inferred formats, and checks them bit for bit
 #[derive(Parser)]
@@ -83,6 +85,18 @@ pub struct Choice {
     /// The clock that pipelining aims for
     #[arg(long, value_name = "MHZ", allow_negative_numbers = true)]
     pub clock: Option<f64>,
+    /// How streams cross the module's edge [default: stream]
+    #[arg(long)]
+    pub interface: Option<Flow>,
+    /// The family of devices to make the hardware for [default: any; ecp5 for synth]
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Which products take DSP blocks [default: auto]
+    #[arg(long)]
+    pub dsp: Option<Dsp>,
+    /// The same as `--dsp none`
+    #[arg(long, conflicts_with = "dsp")]
+    pub no_dsp: bool,
     /// The number of AXI4 masters [default: 1]
     #[arg(long, value_name = "N")]
     pub buses: Option<usize>,

@@ -5,6 +5,7 @@ use super::params::Params;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::hardware::Buses;
+use crate::target::Dsp;
 
 /// A name, a line about the design, and the function that builds it from its parameters.
 #[derive(Clone, Copy)]
@@ -48,6 +49,9 @@ pub(super) fn build(recipes: &[Recipe], choice: &Choice) -> Result<Accel> {
         let Buses { count, bits } = Buses::default();
         accel = accel.buses(choice.buses.unwrap_or(count), choice.bus_bits.unwrap_or(bits))?;
     }
+    accel = choice.interface.into_iter().fold(accel, Accel::interface);
+    accel = choice.target.into_iter().fold(accel, Accel::target);
+    accel = choice.dsp.or(choice.no_dsp.then_some(Dsp::None)).into_iter().fold(accel, Accel::dsp);
     match choice.clock {
         Some(mhz) => accel.clock(mhz),
         None => Ok(accel),

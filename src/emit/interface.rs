@@ -53,7 +53,7 @@ pub struct PortInfo {
     /// For a stream of frames, the values in one beat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lanes: Option<usize>,
-    /// An array's size.
+    /// An array's size, or for a stream of rows the values in one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shape: Vec<usize>,
     /// The bytes that a word of an array takes.

@@ -5,7 +5,7 @@ use dashu_int::IBig;
 use super::netlist::{Netlist, Signal};
 use super::queue::Queue;
 use crate::ir::{PortId, PortKind};
-use crate::lower::{Arith, Channel, End, Id, Word};
+use crate::lower::{Beat, Channel, End, Id, Word};
 
 pub struct Link {
     pub has_word: Id,
@@ -38,7 +38,7 @@ impl Link {
                 (queue.has_word, queue.has_room, queue.front, Far::Queue(queue))
             }
             End::Port(port, PortKind::StreamIn) => {
-                let word = stream_input(netlist, channel, port);
+                let word = stream_input(netlist, channel.beat, port);
                 let (valid, ready) = (
                     netlist.input(Signal::Valid(port), Word::BIT),
                     netlist.wire(format!("{name}_wanted"), Word::BIT),
@@ -51,7 +51,7 @@ impl Link {
                     netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear))),
                     netlist.flag(format!("{name}_full"), clear),
                 );
-                stream_output(netlist, channel, port, word);
+                stream_output(netlist, channel.beat, port, word);
                 netlist.output(Signal::Valid(port), full, Word::BIT);
                 let ready = netlist.input(Signal::Ready(port), Word::BIT);
                 let waits = netlist.graph.and_not(full, ready);
@@ -92,37 +92,32 @@ impl Link {
 }
 
 /// AXI4-Stream carries whole bytes, and has a keep bit for each. A lane's first byte speaks for it.
-fn stream_input(netlist: &mut Netlist, channel: &Channel, port: PortId) -> Id {
-    let Some((lanes, lane)) = channel.beat else {
-        let data = netlist.input(Signal::Data(port), channel.ty.in_bytes());
-        return netlist.graph.resize(data, channel.ty);
-    };
-    let bits = lanes * lane.in_bytes().bits;
-    let data = netlist.input(Signal::Data(port), Word::unsigned(bits));
-    let (keep, last) = (
-        netlist.input(Signal::Keep(port), Word::unsigned(bits / 8)),
-        netlist.input(Signal::Last(port), Word::BIT),
-    );
-    let kept = (0..lanes).map(|place| (netlist.graph.slice(keep, place * bits / lanes / 8, 1), 1));
-    let fields: Vec<_> = std::iter::once((data, bits)).chain(kept).chain([(last, 1)]).collect();
-    netlist.graph.pack(&fields)
+fn stream_input(netlist: &mut Netlist, beat: Beat, port: PortId) -> Id {
+    let wide = Beat { ty: beat.ty.in_bytes(), is_framed: false, ..beat };
+    let data = netlist.input(Signal::Data(port), wide.word());
+    let mut fields: Vec<Id> =
+        (0..beat.values).map(|lane| wide.read(&mut netlist.graph, data, lane)).collect();
+    if beat.is_framed {
+        let keep = netlist.input(Signal::Keep(port), Word::unsigned(wide.word().bits / 8));
+        fields.extend((0..beat.values).map(|lane| netlist.graph.slice(keep, lane * wide.ty.bits / 8, 1)));
+        fields.push(netlist.input(Signal::Last(port), Word::BIT));
+    }
+    beat.pack(&mut netlist.graph, &fields)
 }
 
-fn stream_output(netlist: &mut Netlist, channel: &Channel, port: PortId, word: Id) {
-    let Some((lanes, lane)) = channel.beat else {
-        return netlist.output(Signal::Data(port), word, channel.ty.in_bytes());
-    };
-    let (bits, graph) = (lanes * lane.in_bytes().bits, &mut netlist.graph);
-    // A signed bit fills whatever field it is put in.
-    let kept = |place: u32| {
-        (
-            graph.arith(Arith::Shift(-((bits + place) as i32)), &[word], Word { signed: true, bits: 1 }),
-            bits / lanes / 8,
-        )
-    };
-    let keep: Vec<_> = (0..lanes).map(kept).collect();
-    let (keep, last) = (graph.pack(&keep), graph.slice(word, bits + lanes, 1));
-    netlist.output(Signal::Data(port), word, Word::unsigned(bits));
-    netlist.output(Signal::Keep(port), keep, Word::unsigned(bits / 8));
-    netlist.output(Signal::Last(port), last, Word::BIT);
+fn stream_output(netlist: &mut Netlist, beat: Beat, port: PortId, word: Id) {
+    let (wide, graph) = (Beat { ty: beat.ty.in_bytes(), is_framed: false, ..beat }, &mut netlist.graph);
+    let fields: Vec<Id> = (0..beat.fields()).map(|field| beat.read(graph, word, field)).collect();
+    let (values, flags) = fields.split_at(beat.values as usize);
+    let data = wide.pack(graph, values);
+    netlist.output(Signal::Data(port), data, wide.word());
+    if let [kept @ .., last] = flags {
+        // A signed bit fills whatever field it is put in.
+        let filling =
+            |&bit: &Id| (netlist.graph.resize(bit, Word { signed: true, bits: 1 }), wide.ty.bits / 8);
+        let keep: Vec<_> = kept.iter().map(filling).collect();
+        let keep = netlist.graph.pack(&keep);
+        netlist.output(Signal::Keep(port), keep, Word::unsigned(wide.word().bits / 8));
+        netlist.output(Signal::Last(port), *last, Word::BIT);
+    }
 }

@@ -31,7 +31,7 @@ pub use netlist::{Controller, Netlist, Part, RamId, Signal};
 use crate::error::Result;
 use crate::ir::Design;
 use crate::lower::Program;
-use crate::target::Delay;
+use crate::target::{Delay, Device};
 
 /// What the user chooses about the hardware. None of it changes a result.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +39,19 @@ pub struct Options {
     /// Without one, no loop is slowed for the sake of the clock.
     pub period: Option<Delay>,
     pub buses: Buses,
+    pub device: Device,
+    pub flow: Flow,
+}
+
+/// How streams cross the module's edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flow {
+    /// Each has a valid and a ready
+    #[default]
+    Stream,
+    /// Each moves a value in every cycle, and outputs follow inputs by a fixed latency
+    Fixed,
 }
 
 /// Builds the hardware. The design gives only names and lines.

@@ -10,7 +10,7 @@ use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
 use crate::ir::{Args, Schedule};
 use crate::lower::{Arith, Id, Kind, Memory, Program};
-use crate::target::{self, Delay};
+use crate::target::{self, Delay, Device};
 
 /// A scheduled kernel.
 pub struct Pipeline {
@@ -31,21 +31,22 @@ pub fn is_logic(memory: &Memory) -> bool {
 
 /// The cycles that a cell takes, and then the time until its result is there.
 pub fn timing(kernel: &Kernel, program: &Program, id: Id) -> (u32, Delay) {
+    let target = Device::default().timing();
     let cell = &kernel.graph[id];
     let bits = |arg: usize| kernel.graph[cell.args[arg]].ty.bits;
     let delay = match cell.kind {
-        Kind::Arith(Arith::Add | Arith::Sub) => target::adder(cell.ty.bits),
-        Kind::Arith(Arith::Less) => target::adder(bits(0).max(bits(1))),
-        Kind::Arith(Arith::Equal) => target::tree(2 * bits(0).max(bits(1)) as usize),
-        Kind::Arith(Arith::Mul) => target::multiplier(bits(0), bits(1)),
+        Kind::Arith(Arith::Add | Arith::Sub) => target.adder(cell.ty.bits),
+        Kind::Arith(Arith::Less) => target.adder(bits(0).max(bits(1))),
+        Kind::Arith(Arith::Equal) => target.tree(2 * bits(0).max(bits(1)) as usize),
+        Kind::Arith(Arith::Mul) => target.multiplier,
         // Conditions merge into the lookup tables around them.
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) if cell.ty.bits == 1 => target::LOGIC / 3,
+        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) if cell.ty.bits == 1 => target.logic / 3,
         Kind::Arith(Arith::And | Arith::Or | Arith::Xor | Arith::Mux)
-        | Kind::Effect(Action::Pop(..) | Action::Peek(_)) => target::LOGIC,
+        | Kind::Effect(Action::Pop(..) | Action::Peek(_)) => target.logic,
         Kind::Effect(Action::Read(memory, _)) if is_logic(&program.memories[memory]) => {
-            target::tree(1 << bits(1).min(8))
+            target.tree(1 << bits(1).min(8))
         }
-        Kind::Effect(Action::Read(..)) => return (1, target::RAM_OUTPUT),
+        Kind::Effect(Action::Read(..)) => return (1, target.ram_output),
         // Nothing is known of what lies between a black box's registers and its pins.
         Kind::Effect(Action::Call(ref foreign)) => return (foreign.latency, target::DEFAULT_PERIOD / 2),
         _ => 0,
@@ -163,7 +164,7 @@ impl<'a> Scheduler<'a> {
         }
         let (into, from) =
             (Edges::by(edges.clone(), nodes, |edge| edge.to), Edges::by(edges, nodes, |edge| edge.from));
-        Self { kernel, budget: period.saturating_sub(target::REGISTER), slots, into, from }
+        Self { kernel, budget: period.saturating_sub(Device::default().timing().register), slots, into, from }
     }
 
     /// The nodes in program order, with each joint after the last cell that it follows.

@@ -105,7 +105,7 @@ pub struct Port {
     pub kind: PortKind,
     /// Every input has one. An output has one where the user fixed its format.
     pub domain: Option<Domain>,
-    /// An array's size.
+    /// An array's size, or for a stream of rows the values in one. A transfer is a whole row.
     pub shape: Vec<usize>,
     /// For a stream of frames, the values in one beat. A beat is these values, then a bit for each
     /// that says whether it is kept, and then a bit that ends the frame.
@@ -119,7 +119,8 @@ pub struct Port {
 impl Port {
     /// The axes of one row of the port's file; none for a plain list.
     pub fn row(&self) -> Vec<usize> {
-        if self.is_complex { vec![2] } else { self.shape.iter().skip(1).copied().collect() }
+        let outer = usize::from(self.kind.is_array());
+        if self.is_complex { vec![2] } else { self.shape.iter().skip(outer).copied().collect() }
     }
 
     /// How many values such a row has.
@@ -127,14 +128,19 @@ impl Port {
         self.row().iter().product()
     }
 
-    /// How many values one transfer moves.
+    /// How many values one transfer moves, without the bits about them.
+    pub fn values(&self) -> usize {
+        self.lanes.unwrap_or_else(|| if self.kind.is_stream() { self.shape.iter().product() } else { 1 })
+    }
+
+    /// How many fields one transfer moves.
     pub fn fields(&self) -> usize {
-        self.lanes.map_or(1, |lanes| 2 * lanes + 1)
+        self.values() + self.lanes.map_or(0, |lanes| lanes + 1)
     }
 
     /// Whether a field of a transfer is data, rather than a bit about it.
     pub fn is_data(&self, field: usize) -> bool {
-        field < self.lanes.unwrap_or(1)
+        field < self.values()
     }
 }
 

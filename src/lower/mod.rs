@@ -15,6 +15,6 @@ mod word;
 
 pub use affine::{Affine, gcd};
 pub use graph::{Arith, Graph, Id, Kind};
-pub use program::{Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
+pub use program::{Beat, Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
 pub use translate::{Product, lower};
 pub use word::Word;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::graph::{Arith, Id};
-use super::program::{Channel, ChannelId, Effect, End};
+use super::graph::Id;
+use super::program::{Beat, Channel, ChannelId, Effect, End};
 use super::rounding::clamp;
 use super::translate::{Lowering, Product};
 use super::word::Word;
@@ -14,13 +14,11 @@ use crate::precision::{Limits, Plan};
 /// A port's channel. That of an array carries its address.
 pub fn channel(design: &Design, plan: &Plan, id: PortId) -> Channel {
     let (port, word) = (&design.ports[id], Word::of_range(&plan.ports[id]));
-    let beat = port.lanes.map(|lanes| (lanes as u32, word));
-    let ty = match beat {
-        _ if port.kind.is_array() => Word::unsigned(64),
-        Some((lanes, word)) => Word::unsigned(lanes * (word.in_bytes().bits + 1) + 1),
-        None => word,
+    let beat = match port.kind.is_array() {
+        true => Beat::of(Word::unsigned(64)),
+        false => Beat { values: port.values() as u32, ty: word, is_framed: port.lanes.is_some() },
     };
-    Channel { name: port.name.clone(), ty, end: End::Port(id, port.kind), beat }
+    Channel { name: port.name.clone(), ty: beat.word(), end: End::Port(id, port.kind), beat }
 }
 
 impl Lowering<'_> {
@@ -79,22 +77,18 @@ impl Lowering<'_> {
         } else if field == 0 {
             self.beat.0 = graph.effect(Effect::Pop(id), &[Id::TRUE], *ty);
         }
-        let bits = match *beat {
-            None => self.beat.0,
-            Some((lanes, word)) => {
-                let (slot, beat) = (word.in_bytes().bits, self.beat.0);
-                let flag =
-                    graph.slice(beat, lanes * slot + if field < lanes { field } else { field - lanes }, 1);
-                if field >= lanes {
-                    return (flag, 0);
-                }
-                let value = graph.arith(Arith::Shift(-((field * slot) as i32)), &[beat], word);
-                let filler =
-                    self.design.ports[port].domain.as_ref().map(Domain::nearest_zero).unwrap_or_default();
-                let filler = graph.constant(filler.raw(range.frac()));
-                graph.mux(flag, value, filler)
-            }
-        };
+        let mut bits = beat.read(graph, self.beat.0, field);
+        if field >= beat.values {
+            return (bits, 0);
+        } else if beat.is_framed {
+            let filler =
+                self.design.ports[port].domain.as_ref().map(Domain::nearest_zero).unwrap_or_default();
+            let (is_kept, filler) = (
+                beat.read(graph, self.beat.0, beat.values + field),
+                graph.constant(filler.raw(range.frac())),
+            );
+            bits = graph.mux(is_kept, bits, filler);
+        }
         (self.admitted(bits, range), range.frac())
     }
 
@@ -102,17 +96,18 @@ impl Lowering<'_> {
         let (channel, declared) = (ChannelId::new(port.index()), &self.design.ports[port]);
         let range = &self.plan.ports[port];
         let mut word = match declared.is_data(field) {
-            true => (self.written(id, range), Word::of_range(range).in_bytes().bits),
-            false => (self.at(self.design.nodes[id].args[0], 0), 1),
+            true => self.written(id, range),
+            false => self.at(self.design.nodes[id].args[0], 0),
         };
-        if declared.lanes.is_some() && self.product == Product::Hardware {
+        if self.product == Product::Hardware {
             self.beat.1.push(word);
             if field + 1 < declared.fields() {
                 return;
             }
-            word.0 = self.program.graph.pack(&std::mem::take(&mut self.beat.1));
+            let (beat, fields) = (self.program.channels[channel].beat, std::mem::take(&mut self.beat.1));
+            word = beat.pack(&mut self.program.graph, &fields);
         }
-        self.program.graph.effect(Effect::Push(channel), &[Id::TRUE, word.0], Word::BIT);
+        self.program.graph.effect(Effect::Push(channel), &[Id::TRUE, word], Word::BIT);
     }
 
     pub fn call(&mut self, id: ValueId, foreign: &Arc<Foreign>) -> (Id, i32) {

@@ -10,7 +10,7 @@ use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
 use super::affine::{Affine, gcd};
-use super::graph::{Graph, Id};
+use super::graph::{Arith, Graph, Id};
 use super::word::Word;
 use crate::error::{Error, Result};
 use crate::ir::{Foreign, LoopId, PortId, PortKind, Tree};
@@ -104,14 +104,58 @@ pub struct Channel {
     pub name: String,
     pub ty: Word,
     pub end: End,
-    /// For a stream of frames, its lanes and the type of one. A word holds each lane in whole bytes,
-    /// then their keep bits, and then the last bit.
-    pub beat: Option<(u32, Word)>,
+    pub beat: Beat,
+}
+
+/// What a channel's word holds, from its lowest bit up.
+#[derive(Clone, Copy)]
+pub struct Beat {
+    /// The number of values, and the type of one.
+    pub values: u32,
+    pub ty: Word,
+    /// Whether a keep bit for each value follows them, and then the last bit.
+    pub is_framed: bool,
+}
+
+impl Beat {
+    pub fn of(ty: Word) -> Self {
+        Self { values: 1, ty, is_framed: false }
+    }
+
+    /// The place of a field's lowest bit, and its type.
+    pub fn field(self, field: u32) -> (u32, Word) {
+        match field.checked_sub(self.values) {
+            None => (field * self.ty.bits, self.ty),
+            Some(flag) => (self.values * self.ty.bits + flag, Word::BIT),
+        }
+    }
+
+    pub fn fields(self) -> u32 {
+        self.values + if self.is_framed { self.values + 1 } else { 0 }
+    }
+
+    pub fn word(self) -> Word {
+        if self.fields() == 1 { self.ty } else { Word::unsigned(self.field(self.fields()).0) }
+    }
+
+    /// A field of `word`.
+    pub fn read<E>(self, graph: &mut Graph<E>, word: Id, field: u32) -> Id {
+        let (low, ty) = self.field(field);
+        graph.arith(Arith::Shift(-(low as i32)), &[word], ty)
+    }
+
+    /// The word of these fields.
+    pub fn pack<E>(self, graph: &mut Graph<E>, fields: &[Id]) -> Id {
+        if let [only] = *fields {
+            return graph.resize(only, self.ty);
+        }
+        graph.pack(&(0..).zip(fields).map(|(field, &id)| (id, self.field(field).1.bits)).collect::<Vec<_>>())
+    }
 }
 
 impl Channel {
     pub fn queue(name: String, ty: Word, depth: usize, filled: usize) -> Self {
-        Self { name, ty, end: End::Queue { depth, filled }, beat: None }
+        Self { name, ty, end: End::Queue { depth, filled }, beat: Beat::of(ty) }
     }
 }
 

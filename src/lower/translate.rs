@@ -51,7 +51,7 @@ pub(super) struct Lowering<'a> {
     /// For each check, the cell that says that it failed.
     pub failures: FxHashMap<ValueId, Id>,
     /// The word of the beat being taken, and the fields so far of the one being sent.
-    pub beat: (Id, Vec<(Id, u32)>),
+    pub beat: (Id, Vec<Id>),
     /// How far back each value is looked at, until its delay line is built.
     lags: FxHashMap<ValueId, BTreeSet<u32>>,
     taps: FxHashMap<(ValueId, u32), Id>,

@@ -47,6 +47,7 @@ fn place(port: &Port, index: usize) -> String {
         Some(lanes) if field < lanes => format!("beat {beat}, lane {field}"),
         Some(lanes) if field < 2 * lanes => format!("beat {beat}, the keep bit of lane {}", field - lanes),
         Some(_) => format!("beat {beat}, the last bit"),
+        None if port.fields() > 1 => format!("row {beat}, column {field}"),
         None if port.shape.len() > 1 => format!("index {:?}", subscripts(&port.shape, index)),
         None => format!("index {index}"),
     }

@@ -28,6 +28,8 @@ pub struct Feed<'a> {
     port: &'a Port,
     domain: &'a Domain,
     source: Source<'a>,
+    /// The values in one transfer.
+    values: usize,
     /// The lengths of the frames to come, the values left in this one, and the next value.
     frames: Box<dyn Iterator<Item = usize>>,
     left: usize,
@@ -49,6 +51,7 @@ impl<'a> Feed<'a> {
             port,
             domain,
             source,
+            values: port.values(),
             frames,
             left: 0,
             ahead: None,
@@ -77,9 +80,10 @@ impl<'a> Feed<'a> {
             return Err(Error::in_file(&path, cause).help("give two columns, or a complex `.npy`"));
         } else if !port.row().is_empty() && row.is_some_and(|row| row != port.columns()) {
             let (columns, name, shape) = (reader.columns(), &port.name, &port.shape);
+            let whole = if port.kind.is_stream() { "a row of " } else { "" };
             return Err(Error::in_file(
                 &path,
-                format!("its rows have {columns} values, but `{name}` is of size {shape:?}"),
+                format!("its rows have {columns} values, but {whole}`{name}` is of size {shape:?}"),
             ));
         } else if port.row().is_empty() && port.lanes.is_none() {
             reader.require_flat()?;
@@ -160,15 +164,31 @@ impl<'a> Feed<'a> {
         let enough = inbox.values.len() + BATCH;
         while inbox.values.len() < enough && !inbox.closed {
             match self.port.lanes {
-                None => match self.next()? {
-                    Some(value) => inbox.values.push_back(value),
-                    None => inbox.closed = true,
-                },
+                None => self.row(inbox)?,
                 Some(lanes) => {
                     match self.ahead.take().map_or_else(|| self.next(), |value| Ok(Some(value)))? {
                         Some(first) => self.beat(first, lanes, inbox)?,
                         None => inbox.closed = true,
                     }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn row(&mut self, inbox: &mut Inbox) -> Result<()> {
+        for place in 0..self.values {
+            match self.next()? {
+                Some(value) => inbox.values.push_back(value),
+                None if place == 0 => {
+                    inbox.closed = true;
+                    break;
+                }
+                None => {
+                    return Err(
+                        self.error(&format!("{} values do not fill rows of {}", self.count, self.values))
+                    );
                 }
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use dashu_int::IBig;
 use dashu_int::ops::BitTest;
-use dashu_int::{IBig, UBig};
 use fastrand::Rng;
 
 use super::pins::{Pins, Place};
@@ -15,72 +15,69 @@ use crate::lower::Word;
 
 pub struct Stream {
     pub port: PortId,
-    /// A value, in the whole bytes that it takes.
+    /// A value, in the bits that it takes on the pins, and the values in one transfer.
     format: Format,
+    lanes: usize,
     data: Place,
     pub valid: Place,
     pub ready: Place,
-    /// For frames: the lanes, and the keep and last pins.
-    frame: Option<(usize, Place, Place)>,
+    /// For frames: the keep and last pins.
+    frame: Option<[Place; 2]>,
 }
 
 impl Stream {
     pub fn new(port: PortId, info: &PortInfo, pins: &Pins) -> Self {
         let [data, valid, ready] =
             [Signal::Data, Signal::Valid, Signal::Ready].map(|pin| pins.of_signal(pin(port)));
-        let frame = info
-            .lanes
-            .map(|lanes| (lanes, pins.of_signal(Signal::Keep(port)), pins.of_signal(Signal::Last(port))));
         Self {
             port,
             format: Format { bits: info.format.bits.max(1).next_multiple_of(8), ..info.format },
+            lanes: info.lanes.unwrap_or(info.shape.iter().product()),
             data,
             valid,
             ready,
-            frame,
+            frame: info.lanes.map(|_| [Signal::Keep, Signal::Last].map(|pin| pins.of_signal(pin(port)))),
         }
     }
 
     pub fn fields(&self) -> usize {
-        self.frame.map_or(1, |(lanes, ..)| 2 * lanes + 1)
+        self.lanes + self.frame.map_or(0, |_| self.lanes + 1)
     }
 
     /// The pins that must hold still while a transfer waits.
     pub fn payload(&self) -> impl Iterator<Item = Place> + use<> {
-        self.frame.into_iter().flat_map(|(_, keep, last)| [keep, last]).chain([self.data])
+        self.frame.into_iter().flatten().chain([self.data])
     }
 
     /// Puts the transfer at the front of `fields` on the pins, with noise in lanes that are not kept.
     #[inline]
     pub fn write(&self, words: &mut [u32], fields: &VecDeque<Fixed>, rng: &mut Rng) {
-        let Some((lanes, keep, last)) = self.frame else {
+        if self.fields() == 1 {
             return self.data.write(words, &fields[0].raw(self.format.frac));
-        };
-        let (bits, mut data, mut kept) = (self.format.bits as usize, IBig::ZERO, IBig::ZERO);
-        for lane in (0..lanes).rev() {
-            let is_kept = !fields[lanes + lane].is_zero();
-            let raw = if is_kept { fields[lane].raw(self.format.frac) } else { rng.i64(..).into() };
-            data = (data << bits) | Word::unsigned(bits as u32).wrap(raw);
-            kept = (kept << (bits / 8)) | Word::unsigned(bits as u32 / 8).wrap(-IBig::from(is_kept));
         }
-        self.data.write(words, &data);
-        keep.write(words, &kept);
-        last.set(words, !fields[2 * lanes].is_zero());
+        let (lanes, bits) = (self.lanes, self.format.bits);
+        let is_kept = |lane: usize| self.frame.is_none() || !fields[lanes + lane].is_zero();
+        let raw = |lane| if is_kept(lane) { fields[lane].raw(self.format.frac) } else { rng.i64(..).into() };
+        self.data.write(words, &packed((0..lanes).map(raw), bits));
+        if let Some([keep, last]) = self.frame {
+            keep.write(words, &packed((0..lanes).map(|lane| -IBig::from(is_kept(lane))), bits / 8));
+            last.set(words, !fields[2 * lanes].is_zero());
+        }
     }
 
     /// Appends the fields of the transfer on the pins. A lane that is kept only in part reads as -1.
     #[inline]
     pub fn read(&self, words: &[u32], fields: &mut VecDeque<Fixed>) {
-        let Some((lanes, keep, last)) = self.frame else {
+        if self.fields() == 1 {
             return fields.push_back(self.data.read(words, self.format));
-        };
-        let (Format { signed, bits, frac }, data, kept): (_, UBig, _) =
-            (self.format, self.data.unsigned(words), keep.unsigned(words));
-        let bytes = bits as usize / 8;
-        fields.extend((0..lanes).map(|lane| {
-            Fixed::from_raw(Word { signed, bits }.wrap((&data >> (lane * bytes * 8)).into()), frac)
+        }
+        let (Format { signed, bits, frac }, data) = (self.format, self.data.unsigned(words));
+        fields.extend((0..self.lanes).map(|lane| {
+            Fixed::from_raw(Word { signed, bits }.wrap((&data >> (lane * bits as usize)).into()), frac)
         }));
-        fields.extend((0..lanes).map(|lane| {
+        let Some([keep, last]) = self.frame else { return };
+        let (bytes, kept) = (bits as usize / 8, keep.unsigned(words));
+        fields.extend((0..self.lanes).map(|lane| {
             match (0..bytes).filter(|byte| kept.bit(lane * bytes + byte)).count() {
                 0 => Fixed::ZERO,
                 count => Fixed::from(if count == bytes { 1 } else { -1 }),
@@ -88,6 +85,11 @@ impl Stream {
         }));
         fields.push_back(last.is_set(words).into());
     }
+}
+
+/// The low `bits` bits of each value, with the first lowest.
+fn packed(values: impl DoubleEndedIterator<Item = IBig>, bits: u32) -> IBig {
+    values.rfold(IBig::ZERO, |high, value| (high << bits as usize) | Word::unsigned(bits).wrap(value))
 }
 
 /// Checks that what a module offers on a channel stays as it is until it is taken.

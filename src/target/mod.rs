@@ -1,31 +1,67 @@
-//! How long logic takes, in picoseconds, on a mid-range FPGA with four-input lookup tables.
-//!
-//! These are rough figures, routing included. They decide only where pipeline registers go.
+//! The devices that hardware is made for: what blocks they have, and how long their logic takes.
 
-/// A time in picoseconds.
-pub type Delay = u32;
+mod timing;
 
-/// The period of the clock that pipelining aims for when none is given: 100 MHz.
-pub const DEFAULT_PERIOD: Delay = 10_000;
-/// What a register takes of each period, at its output and at its input.
-pub const REGISTER: Delay = 1_000;
-/// One level of lookup tables.
-pub const LOGIC: Delay = 800;
-/// From the clock to a block RAM's data.
-pub const RAM_OUTPUT: Delay = 5_000;
+pub use timing::{DEFAULT_PERIOD, Delay, Timing};
 
-/// A carry chain.
-pub fn adder(bits: u32) -> Delay {
-    1_200 + 35 * bits
+/// A family of FPGAs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// Lattice ECP5, as the LFE5U-85F of speed grade 6
+    #[default]
+    Ecp5,
+    /// Lattice iCE40, as the HX8K, which has no DSP blocks
+    Ice40,
+    /// Xilinx 7-series, as the XC7A100T
+    Xilinx,
 }
 
-/// A tree of logic over this many inputs.
-pub fn tree(inputs: usize) -> Delay {
-    LOGIC * inputs.max(2).next_power_of_two().ilog2().div_ceil(2)
+/// A device's multiplier blocks.
+#[derive(Clone, Copy)]
+pub struct Blocks {
+    pub count: usize,
+    /// The bits of the two signed operands, the wider first.
+    pub bits: [u32; 2],
 }
 
-/// An 18-bit multiplier block, or several and the sum of their products.
-pub fn multiplier(a_bits: u32, b_bits: u32) -> Delay {
-    let blocks = a_bits.div_ceil(18) * b_bits.div_ceil(18);
-    5_000 + blocks.next_power_of_two().ilog2() * adder(a_bits + b_bits)
+impl Target {
+    pub(crate) fn blocks(self) -> Option<Blocks> {
+        match self {
+            Self::Ecp5 => Some(Blocks { count: 156, bits: [18, 18] }),
+            Self::Ice40 => None,
+            Self::Xilinx => Some(Blocks { count: 240, bits: [25, 18] }),
+        }
+    }
+}
+
+/// Which products take DSP blocks. The others are made of adders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Dsp {
+    /// Those for which a block saves logic; a product with a constant only if a target is named
+    #[default]
+    Auto,
+    /// Only those of two variables
+    Variable,
+    /// None
+    None,
+}
+
+/// What the user says of the device.
+#[derive(Clone, Copy, Default)]
+pub struct Device {
+    /// Without one the Verilog suits any device, and is timed as for the default.
+    pub target: Option<Target>,
+    pub dsp: Dsp,
+}
+
+impl Device {
+    pub fn timing(self) -> &'static Timing {
+        self.target.unwrap_or_default().timing()
+    }
+
+    /// The blocks that products may take.
+    pub fn blocks(self) -> Option<Blocks> {
+        self.target.unwrap_or_default().blocks().filter(|_| self.dsp != Dsp::None)
+    }
 }

@@ -134,6 +134,13 @@ impl Writer<'_> {
                     "    /* A beat is {lanes} values, a 0 or 1 for each that says if it is kept, and a 1 to end a frame. */"
                 )?;
             }
+            if port.lanes.is_none() && port.values() > 1 {
+                writeln!(
+                    text,
+                    "    /* Rows of {} values, one after another. The count is of values. */",
+                    port.values()
+                )?;
+            }
             match port.kind {
                 PortKind::ArgIn | PortKind::ArgOut => writeln!(text, "    {ty} {name};")?,
                 PortKind::StreamIn | PortKind::StreamOut => {
