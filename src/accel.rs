@@ -30,6 +30,7 @@ pub struct Hardware {
     /// Its pins, formats and latency.
     pub interface: Interface,
     pub(crate) netlist: Netlist,
+    pub(crate) nets: emit::Nets,
 }
 
 /// Runs `body`, whose calls describe an accelerator, and infers every range and format.
@@ -105,9 +106,14 @@ impl Accel {
 
     /// Pipelines the design and writes its Verilog.
     pub fn hardware(&self) -> Result<Hardware> {
-        let netlist = self.netlist()?;
+        self.hardware_with(self.options)
+    }
+
+    pub(crate) fn hardware_with(&self, options: Options) -> Result<Hardware> {
+        let netlist = self.netlist(options)?;
         let interface = Interface::new(&self.design, &self.plan, &netlist, self.options.buses);
-        Ok(Hardware { verilog: emit::verilog(&self.design, &netlist, &interface), interface, netlist })
+        let (verilog, nets) = emit::verilog(&self.design, &netlist, &interface);
+        Ok(Hardware { verilog, interface, netlist, nets })
     }
 
     /// Writes the design as C.
@@ -121,8 +127,8 @@ impl Accel {
         Ok(program)
     }
 
-    pub(crate) fn netlist(&self) -> Result<Netlist> {
-        let netlist = hardware::build(&self.design, self.program(Product::Hardware)?, self.options)?;
+    pub(crate) fn netlist(&self, options: Options) -> Result<Netlist> {
+        let netlist = hardware::build(&self.design, self.program(Product::Hardware)?, options)?;
         netlist.verify()?;
         Ok(netlist)
     }
@@ -145,7 +151,7 @@ impl Accel {
             Stage::Ir => self.design.to_string(),
             Stage::Plan => self.plan.to_string(),
             Stage::Program => self.program(Product::Hardware)?.to_string(),
-            Stage::Netlist => self.netlist()?.to_string(),
+            Stage::Netlist => self.netlist(self.options)?.to_string(),
         })
     }
 }

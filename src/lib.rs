@@ -20,6 +20,7 @@ mod readback;
 pub mod report;
 mod shift;
 pub mod sim;
+pub mod synth;
 mod target;
 mod tools;
 
@@ -28,7 +29,7 @@ pub use emit::{Interface, PinInfo, PortInfo, Software};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use hardware::Flow;
 pub use ir::PortKind;
-pub use target::{Dsp, Target};
+pub use target::{Area, Dsp, Target};
 
 /// Everything that a design needs.
 pub mod prelude {

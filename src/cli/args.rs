@@ -65,6 +65,14 @@ pub enum Command {
         #[arg(long)]
         stage: Option<Stage>,
     },
+    /// Measure a design's cells and clock rate with Yosys and nextpnr
+    Synth {
+        #[command(flatten)]
+        design: Choice,
+        /// The placer's seed
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        seed: u32,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

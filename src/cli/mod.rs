@@ -69,6 +69,10 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
         Command::Cosim { design, data, bench } => {
             simulate::cosim(&recipe::build(recipes, design)?, data, bench)
         }
+        Command::Synth { design, seed } => {
+            let synthesis = recipe::build(recipes, design)?.synth()?.seed(*seed).run()?;
+            Ok(Answer { text: synthesis.to_string(), json: serde_json::json!(synthesis), failure: None })
+        }
         Command::Analyze { design, all, stage } => {
             let accel = recipe::build(recipes, design)?;
             if let Some(stage) = *stage {

@@ -8,4 +8,4 @@ mod verilog;
 
 pub use c::Software;
 pub use interface::{Interface, PinInfo, PortInfo};
-pub use verilog::verilog;
+pub use verilog::{Nets, verilog};

@@ -16,7 +16,10 @@ use crate::lower::{Id, Kind, Word};
 /// Wiring and simple conditions are written out where they are used, unless nested deeper than this.
 const DEEPEST_INLINE: u8 = 4;
 
-pub fn verilog(design: &Design, netlist: &Netlist, interface: &Interface) -> String {
+/// What each cell is called in the Verilog. One that is written out where it is used has no name.
+pub type Nets = IndexVec<Id, Option<CompactString>>;
+
+pub fn verilog(design: &Design, netlist: &Netlist, interface: &Interface) -> (String, Nets) {
     let (live, mut names) = (netlist.live(), interface.names.clone());
     let mut rams = BTreeMap::new();
     for cell in netlist.graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell)) {
@@ -27,7 +30,7 @@ pub fn verilog(design: &Design, netlist: &Netlist, interface: &Interface) -> Str
     let expressions = Expressions::new(netlist, name_nets(netlist, interface, &live, &mut names));
     let mut printer = Printer { design, netlist, interface, rams, expressions, names, text: String::new() };
     printer.module().expect("writing to a string cannot fail");
-    printer.text
+    (printer.text, printer.expressions.names)
 }
 
 fn name_nets(

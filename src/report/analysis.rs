@@ -88,7 +88,7 @@ impl Accel {
 
     /// Every range and format, and the size of the hardware.
     pub fn analyze(&self) -> Result<Analysis> {
-        let (Self { design, plan, .. }, netlist) = (self, self.netlist()?);
+        let (Self { design, plan, .. }, netlist) = (self, self.netlist(self.options)?);
         let ports = |is_input: bool| {
             let ports = design
                 .ports

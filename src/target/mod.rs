@@ -1,7 +1,9 @@
 //! The devices that hardware is made for: what blocks they have, and how long their logic takes.
 
+mod area;
 mod timing;
 
+pub use area::Area;
 pub use timing::{DEFAULT_PERIOD, Delay, Timing};
 
 /// A family of FPGAs.

@@ -19,6 +19,11 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     std::fs::write(path, contents).map_err(|cause| Error::in_file(path, cause))
 }
 
+/// Reads a JSON file that a tool wrote.
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read(path)?).map_err(|cause| Error::in_file(path, cause))
+}
+
 /// Reads a file that a tool wrote.
 pub fn read(path: &Path) -> Result<String> {
     std::fs::read_to_string(path).map_err(|cause| Error::in_file(path, cause))

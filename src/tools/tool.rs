@@ -32,6 +32,21 @@ impl Tool {
         })
     }
 
+    /// Finds a synthesis tool: the version that `scripts/setup` installs, or else one on `PATH`, native
+    /// or from YoWASP.
+    pub fn find_pinned(program: &str) -> Result<Tool> {
+        let chosen = std::env::var_os("MILLRACE_TOOLS").filter(|root| !root.is_empty()).map(PathBuf::from);
+        let root = chosen.or_else(|| Some(dirs::data_dir()?.join("millrace/tools")));
+        let portable = format!("yowasp-{program}");
+        let pinned = root.and_then(|root| Tool::at(&root.join("bin").join(&portable)));
+        let on_path = |name: &str| Tool::at(&which::which(name).ok()?);
+        pinned.or_else(|| on_path(program)).or_else(|| on_path(&portable)).ok_or_else(|| {
+            Error::new(format!("cannot find the program `{program}`")).help(format!(
+                "install it with `scripts/setup synthesis` or `pip install {portable}`, or add it to PATH"
+            ))
+        })
+    }
+
     /// The program called `name` that was installed beside this one, if there is one.
     pub fn sibling(&self, name: &str) -> Option<Tool> {
         Tool::at(&self.target.with_file_name(name))

@@ -1,0 +1,129 @@
+//! Takes a design, or any Verilog module, and gives its cells and its clock rate on a device.
+//!
+//! Yosys maps the module to cells, and nextpnr packs, places and routes them. Each step is cached by
+//! itself, so that seeds share one synthesis. The tools run in a folder of the cache, on files of fixed
+//! names, so no path of the user's reaches them.
+
+mod nextpnr;
+mod path;
+mod yosys;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use path::Step;
+
+use self::nextpnr::Nextpnr;
+use self::path::Sources;
+use self::yosys::Mapped;
+use crate::accel::Accel;
+use crate::error::{Error, Result};
+use crate::target::{Area, Dsp, Target};
+use crate::tools::Cache;
+
+/// A run of the synthesis tools. Make one with [`Accel::synth`] or [`Synth::verilog`].
+#[derive(Clone)]
+#[must_use = "nothing happens until `run` or `area`"]
+pub struct Synth {
+    module: Module,
+    seed: u32,
+    sources: Sources,
+}
+
+/// All that Yosys is given.
+#[derive(Clone, Hash)]
+struct Module {
+    verilog: String,
+    top: String,
+    target: Target,
+    takes_dsps: bool,
+}
+
+/// What the tools measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Synthesis {
+    /// The family of devices.
+    pub target: Target,
+    /// The cells taken.
+    #[serde(flatten)]
+    pub area: Area,
+    /// The clock rate after routing, between registers. There is none for Xilinx, which has no router,
+    /// or where no path leads from a register to a register.
+    pub fmax_mhz: Option<f64>,
+    /// The slowest path, from its start.
+    pub critical_path: Vec<Step>,
+    /// How many of each primitive Yosys made.
+    pub cells: BTreeMap<String, u64>,
+}
+
+impl Accel {
+    /// Prepares to synthesise the design for its target, or for the ECP5 if it has none.
+    pub fn synth(&self) -> Result<Synth> {
+        let mut options = self.options;
+        let target = *options.device.target.get_or_insert_default();
+        let hardware = self.hardware_with(options)?;
+        let sources = Sources::of(&self.design, &hardware);
+        let synth = Synth::verilog(hardware.verilog, &hardware.interface.module, target, options.device.dsp);
+        Ok(Synth { sources, ..synth })
+    }
+}
+
+impl Synth {
+    /// Prepares to synthesise the module `top` of some Verilog-2005, whose clock is the pin `clk`.
+    /// Products take DSP blocks unless `dsp` is [`Dsp::None`].
+    pub fn verilog(verilog: impl Into<String>, top: &str, target: Target, dsp: Dsp) -> Self {
+        let module =
+            Module { verilog: verilog.into(), top: top.into(), target, takes_dsps: dsp != Dsp::None };
+        Self { module, seed: 1, sources: Sources::default() }
+    }
+
+    /// Sets the placer's seed, which is 1 by default.
+    pub fn seed(self, seed: u32) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Counts the cells, whether or not they fit. This is far quicker than [`run`](Self::run).
+    pub fn area(&self) -> Result<Area> {
+        Ok(self.map(&Cache::open()?)?.2)
+    }
+
+    /// Synthesises, places and routes. A design that does not fit the device is an error.
+    pub fn run(&self) -> Result<Synthesis> {
+        let (cache, target) = (Cache::open()?, self.module.target);
+        let (mapped, nextpnr, area) = self.map(&cache)?;
+        check_fit(area, target)?;
+        let routed = nextpnr.map(|nextpnr| nextpnr.route(&cache, &mapped, self.seed)).transpose()?.flatten();
+        let critical_path = match &routed {
+            Some(routed) => path::trace(&routed.path, &mapped.netlist()?, &self.module, &self.sources),
+            None => Vec::new(),
+        };
+        let fmax_mhz = routed.map(|routed| routed.fmax_mhz);
+        Ok(Synthesis { target, area, fmax_mhz, critical_path, cells: mapped.cells })
+    }
+
+    fn map(&self, cache: &Cache) -> Result<(Mapped, Option<Nextpnr>, Area)> {
+        // Found first, so that nobody waits for Yosys only to learn that it is missing.
+        let nextpnr = Nextpnr::find(self.module.target)?;
+        let mapped = yosys::map(cache, &self.module)?;
+        let mut area = mapped.area();
+        if let Some(nextpnr) = &nextpnr {
+            area.logic_cells = nextpnr.logic_cells(cache, &mapped)?;
+        }
+        Ok((mapped, nextpnr, area))
+    }
+}
+
+fn check_fit(area: Area, target: Target) -> Result<()> {
+    let pairs = area.counts().into_iter().zip(target.capacity().counts());
+    let lacks: Vec<_> = pairs.filter(|((_, needed), (_, held))| needed > held).collect();
+    if lacks.is_empty() {
+        return Ok(());
+    }
+    let error = Error::new(format!("the design does not fit the {}", target.device()));
+    let error = lacks.iter().fold(error, |error, ((what, needed), (_, held))| {
+        error.note(format!("it needs {needed} {what}, and the device has {held}"))
+    });
+    Err(error.help("use fewer lanes, smaller memories or narrower buses, or choose another target"))
+}

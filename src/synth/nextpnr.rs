@@ -1,0 +1,109 @@
+//! Takes a synthesised module, and gives its logic cells after packing and its timing after routing.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::yosys::Mapped;
+use crate::error::{Error, Result};
+use crate::target::Target;
+use crate::tools::{Cache, Key, Tool, read_json, run};
+
+const NETLIST: &str = "netlist.json";
+const REPORT: &str = "report.json";
+/// The goal is the same for every design, so that their clock rates compare.
+const TIMING: [&str; 3] = ["--freq", "200", "--timing-allow-fail"];
+
+pub struct Nextpnr {
+    tool: Tool,
+    device: &'static str,
+    logic_cell: &'static str,
+}
+
+pub struct Routed {
+    pub fmax_mhz: f64,
+    pub path: Vec<Segment>,
+}
+
+/// A cell or a net along a path.
+#[derive(Deserialize)]
+pub struct Segment {
+    /// In nanoseconds.
+    pub delay: f64,
+    pub net: Option<String>,
+    pub to: Pin,
+}
+
+#[derive(Deserialize)]
+pub struct Pin {
+    pub cell: String,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    utilization: BTreeMap<String, Usage>,
+    fmax: BTreeMap<String, Clock>,
+    critical_paths: Vec<CriticalPath>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    used: u64,
+}
+
+#[derive(Deserialize)]
+struct Clock {
+    achieved: f64,
+}
+
+#[derive(Deserialize)]
+struct CriticalPath {
+    from: String,
+    to: String,
+    path: Vec<Segment>,
+}
+
+impl Nextpnr {
+    /// There is none for Xilinx.
+    pub fn find(target: Target) -> Result<Option<Self>> {
+        let (program, device, logic_cell) = match target {
+            Target::Ecp5 => {
+                ("nextpnr-ecp5", "--85k --package CABGA756 --speed 6 --out-of-context", "TRELLIS_COMB")
+            }
+            Target::Ice40 => ("nextpnr-ice40", "--hx8k --package ct256", "ICESTORM_LC"),
+            Target::Xilinx => return Ok(None),
+        };
+        Ok(Some(Self { tool: Tool::find_pinned(program)?, device, logic_cell }))
+    }
+
+    pub fn logic_cells(&self, cache: &Cache, mapped: &Mapped) -> Result<u64> {
+        let report = self.report(cache, mapped, &["--pack-only"])?;
+        Ok(report.utilization.get(self.logic_cell).map_or(0, |usage| usage.used))
+    }
+
+    /// The slowest clock, if any path is timed.
+    pub fn route(&self, cache: &Cache, mapped: &Mapped, seed: u32) -> Result<Option<Routed>> {
+        let Report { fmax, critical_paths, .. } = self.report(cache, mapped, &["--seed", &seed.to_string()])?;
+        let slowest = fmax.into_iter().min_by(|a, b| a.1.achieved.total_cmp(&b.1.achieved));
+        Ok(slowest.map(|(clock, Clock { achieved })| {
+            let is_clock = |edge: &str| edge.split_once(' ').is_some_and(|(_, name)| name == clock);
+            let path = critical_paths.into_iter().find(|it| is_clock(&it.from) && is_clock(&it.to));
+            Routed { fmax_mhz: (achieved * 100.0).round() / 100.0, path: path.map_or(Vec::new(), |it| it.path) }
+        }))
+    }
+
+    fn report(&self, cache: &Cache, mapped: &Mapped, step: &[&str]) -> Result<Report> {
+        let options: Vec<&str> = self.device.split(' ').chain(TIMING).chain(step.iter().copied()).collect();
+        let entry = cache.fetch(&Key::new("nextpnr", (&self.tool, &options, &mapped.key)), |folder: &Path| {
+            // A WebAssembly tool has a `/tmp` of its own, so it is given only relative paths.
+            let netlist = folder.join(NETLIST);
+            let failed = |cause| Error::in_file(&netlist, cause);
+            fs::copy(mapped.netlist_file(), &netlist).map_err(failed)?;
+            run(self.tool.command(folder).args(&options).args(["-q", "--json", NETLIST, "--report", REPORT]))?;
+            fs::remove_file(&netlist).map_err(failed)
+        })?;
+        read_json(&entry.file(REPORT))
+    }
+}
