@@ -6,7 +6,8 @@ use millrace::synth::Synth;
 use crate::support::{Workspace, assert_mentions};
 
 const TARGETS: [Target; 3] = [Target::Ecp5, Target::Ice40, Target::Xilinx];
-const COUNTER: &str = "module counter(input clk, output reg [11:0] y); always @(posedge clk) y <= y + 1; endmodule";
+const COUNTER: &str =
+    "module counter(input clk, output reg [11:0] y); always @(posedge clk) y <= y + 1; endmodule";
 const PRODUCT: &str = "module product(input [7:0] a, b, output [15:0] y); assign y = a * b; endmodule";
 
 /// Synthesises 4096 words of 16 bits for the iCE40, whose block RAMs hold 4096 bits each.
@@ -56,7 +57,7 @@ fn the_slowest_path_leads_to_the_line_that_makes_it() -> Result<()> {
         let design = accel("a b; exec -- touch $x", || {
             let total = reg("total; \"é\"", 0);
             line = line!() + 1;
-            total.set((total.get() + stream_in("x y", unsigned(4))).wrap(64));
+            total.set((total.get() + stream_in("x y", unsigned(4))).wrap(unsigned(64)));
             stream_out("y", total.get());
         })?;
         let measured = design.target(target).synth()?.run()?;

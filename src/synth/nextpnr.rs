@@ -85,25 +85,34 @@ impl Nextpnr {
 
     /// The slowest clock, if any path is timed.
     pub fn route(&self, cache: &Cache, mapped: &Mapped, seed: u32) -> Result<Option<Routed>> {
-        let Report { fmax, critical_paths, .. } = self.report(cache, mapped, &["--seed", &seed.to_string()])?;
+        let Report { fmax, critical_paths, .. } =
+            self.report(cache, mapped, &["--seed", &seed.to_string()])?;
         let slowest = fmax.into_iter().min_by(|a, b| a.1.achieved.total_cmp(&b.1.achieved));
         Ok(slowest.map(|(clock, Clock { achieved })| {
             let is_clock = |edge: &str| edge.split_once(' ').is_some_and(|(_, name)| name == clock);
             let path = critical_paths.into_iter().find(|it| is_clock(&it.from) && is_clock(&it.to));
-            Routed { fmax_mhz: (achieved * 100.0).round() / 100.0, path: path.map_or(Vec::new(), |it| it.path) }
+            Routed {
+                fmax_mhz: (achieved * 100.0).round() / 100.0,
+                path: path.map_or(Vec::new(), |it| it.path),
+            }
         }))
     }
 
     fn report(&self, cache: &Cache, mapped: &Mapped, step: &[&str]) -> Result<Report> {
         let options: Vec<&str> = self.device.split(' ').chain(TIMING).chain(step.iter().copied()).collect();
-        let entry = cache.fetch(&Key::new("nextpnr", (&self.tool, &options, &mapped.key)), |folder: &Path| {
-            // A WebAssembly tool has a `/tmp` of its own, so it is given only relative paths.
-            let netlist = folder.join(NETLIST);
-            let failed = |cause| Error::in_file(&netlist, cause);
-            fs::copy(mapped.netlist_file(), &netlist).map_err(failed)?;
-            run(self.tool.command(folder).args(&options).args(["-q", "--json", NETLIST, "--report", REPORT]))?;
-            fs::remove_file(&netlist).map_err(failed)
-        })?;
+        let entry =
+            cache.fetch(&Key::new("nextpnr", (&self.tool, &options, &mapped.key)), |folder: &Path| {
+                // A WebAssembly tool has a `/tmp` of its own, so it is given only relative paths.
+                let netlist = folder.join(NETLIST);
+                let failed = |cause| Error::in_file(&netlist, cause);
+                fs::copy(mapped.netlist_file(), &netlist).map_err(failed)?;
+                run(self
+                    .tool
+                    .command(folder)
+                    .args(&options)
+                    .args(["-q", "--json", NETLIST, "--report", REPORT]))?;
+                fs::remove_file(&netlist).map_err(failed)
+            })?;
         read_json(&entry.file(REPORT))
     }
 }

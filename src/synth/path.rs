@@ -125,7 +125,8 @@ impl<'a> Lines<'a> {
         // table that feeds it.
         let cells = &self.netlist.cells;
         let cell = (0..=packed.len()).rev().find_map(|end| cells.get(packed.get(..end)?))?;
-        let is_fed = |next: &&Cell| next.connections.get("D").is_some_and(|d| Some(d) == cell.connections.get("O"));
+        let is_fed =
+            |next: &&Cell| next.connections.get("D").is_some_and(|d| Some(d) == cell.connections.get("O"));
         let cell = cells.values().find(is_fed).unwrap_or(cell);
         let outputs = cell.port_directions.iter().filter(|(_, direction)| *direction == "output");
         outputs.filter_map(|(port, _)| cell.connections.get(port)).flatten().find_map(|bit| self.of_bit(bit))
