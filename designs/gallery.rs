@@ -15,6 +15,7 @@ gallery! {
     matvec "matvec.rs": "A constant matrix times a vector, one vector a cycle",
     table "table.rs": "A lookup table, in a format inferred from its values",
     quantize "quantize.rs": "A change of format, by any rounding and overflow mode",
+    function "function.rs": "A reciprocal, a root or an elementary function, within one unit of the last place",
     copy "copy.rs": "Reverses and weights blocks of samples, with one `copy` for every kind of memory",
     dot "dot.rs": "A dot product, through tiles on the chip",
     outer_product "outer_product.rs": "An outer product",

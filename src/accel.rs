@@ -44,11 +44,12 @@ pub struct Hardware {
 /// ```
 #[track_caller]
 pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
-    let (design, notes) = session::record(name, body)?;
+    let (mut design, notes) = session::record(name, body)?;
     design.verify()?;
-    let plan = Plan::of(&design)?;
-    plan.verify(&design)?;
+    let mut plan = Plan::of(&design)?;
     crate::readback::check(notes, &design, &plan)?;
+    crate::units::expand(&mut design, &mut plan)?;
+    plan.verify(&design)?;
     let mut accel = Accel { design, plan, options: Options::default(), native: Mutex::default() };
     let steps = accel.steps_per_run();
     crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
@@ -189,7 +190,7 @@ impl std::fmt::Debug for Accel {
 /// A stage of the compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
-    /// The design as it was written
+    /// The design as it was written, with its functions expanded
     Ir,
     /// Each value's range and format
     Plan,

@@ -23,6 +23,7 @@ pub mod sim;
 pub mod synth;
 mod target;
 mod tools;
+mod units;
 
 pub use accel::{Accel, Hardware, Stage, accel};
 pub use emit::{Interface, PinInfo, PortInfo, Software};

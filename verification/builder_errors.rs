@@ -49,7 +49,6 @@ fn arithmetic_must_be_exact_and_of_a_sane_size() {
     assert_refused("NaN", "x + f64::NAN", |x| x + f64::NAN);
     assert_refused("no binary form", "x / 3", |x| x / 3);
     assert_refused("division by zero", "x / 0", |x| x / 0);
-    assert_refused("not a constant", "x / x.delay(1)", |x| x / x.delay(1));
     assert_refused("binary word", "x.wrap(0..10)", |x| x.wrap(0..10));
     assert_refused("4096 bits", "x * x", |x| (0..12).fold(x, |x, _| x * x));
 }
@@ -88,8 +87,8 @@ fn a_range_cannot_be_read_back_before_it_is_known() {
 fn errors_are_reported_together() {
     let error = accel("faulty", || {
         let x = stream_in("x", signed(8));
-        stream_out("a", x / 3);
+        stream_out("a", x.wrap(0..3));
         stream_out("b", x / 0);
     });
-    assert_mentions(error.unwrap_err(), &["a quotient by 3", "division by zero"]);
+    assert_mentions(error.unwrap_err(), &["binary word", "division by zero"]);
 }

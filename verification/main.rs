@@ -9,6 +9,7 @@ mod command_json;
 mod corruption;
 mod fir;
 mod fixed_properties;
+mod functions;
 mod fuzz;
 mod gallery;
 mod loops;

@@ -5,14 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::{Error, Result, Site};
 use crate::fixed::{Domain, Fixed};
 use crate::ir::{
-    Args, BlockId, Design, ForkId, Loop, LoopId, Node, Op, Port, PortId, PortKind, Role, Stmt, Store,
-    StoreId, StoreKind, Tree, ValueId,
+    Args, BlockId, Design, ForkId, Loop, LoopId, MAX_OPERATIONS, Node, Op, Port, PortId, PortKind, Role,
+    Stmt, Store, StoreId, StoreKind, Tree, ValueId,
 };
 
 /// The deepest that loops and conditions may nest.
 const MAX_NESTING: usize = 256;
-/// The most operations that a design may have.
-const MAX_OPERATIONS: usize = 1 << 23;
 /// The most words in a memory or a delay.
 pub const MAX_WORDS: usize = 1 << 24;
 const MOST_ERRORS: usize = 10;
@@ -122,7 +120,7 @@ impl Draft {
             self.reads_a_stream = true;
             self.choose_repetition();
         }
-        self.losses += usize::from(matches!(op, Op::Round(..) | Op::Saturate(_)));
+        self.losses += usize::from(matches!(op, Op::Round(..) | Op::Saturate(_) | Op::Function(..)));
         match self.folded(&op, args)? {
             Some(value) => Ok(value),
             None if op.is_global() => self.append(Tree::ROOT, op, &[]),
@@ -159,8 +157,7 @@ impl Draft {
 
     fn append(&mut self, block: BlockId, op: Op, args: &[ValueId]) -> Result<ValueId> {
         if self.design.nodes.len() >= MAX_OPERATIONS {
-            let error = Error::new(format!("the design is past the limit of {MAX_OPERATIONS} operations"));
-            return Err(error.help("a Rust loop unrolls; `over(..)` makes a loop in hardware"));
+            return Err(Design::too_large());
         }
         let is_global = op.is_global();
         let id = self.design.nodes.push(Node { op, args: args.into(), block, site: self.site });

@@ -76,23 +76,4 @@ impl Draft {
             _ => None,
         }
     }
-
-    /// `dividend / divisor`, as a product with a constant.
-    pub fn divide(&mut self, dividend: ValueId, divisor: ValueId) -> Result<ValueId> {
-        let by = self.real_of(divisor).ok_or_else(|| {
-            Error::new("the divisor is not a constant")
-                .help("look its reciprocal up in a `table`, and multiply")
-        })?;
-        let over = |top: Real| top.checked_div(&by).ok_or_else(|| Error::new("division by zero"));
-        if let (Some(top), Some(_)) = (self.constant_of(dividend), self.constant_of(divisor)) {
-            return self.number(&over(top.clone().into())?);
-        }
-        let reciprocal = over(Fixed::ONE.into())?;
-        if reciprocal.exact().is_none() && self.real_of(dividend).is_none() {
-            return Err(Error::new(format!("a quotient by {by} has no binary form"))
-                .help(format!("multiply by a rounded reciprocal: `x * (constant(1) / {by}).round(frac)`")));
-        }
-        let reciprocal = self.number(&reciprocal)?;
-        self.op(Op::Mul, &[dividend, reciprocal])
-    }
 }

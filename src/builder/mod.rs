@@ -13,6 +13,7 @@ mod fifo;
 mod fold;
 mod foreign;
 mod frames;
+mod functions;
 mod memory;
 mod num;
 mod operators;

@@ -180,7 +180,7 @@ impl Num {
     pub fn round_by(self, frac: i32, mode: Rounding) -> Num {
         self.derive(|session, value| {
             check_frac(frac)?;
-            let rounded = session.draft.op(Op::Round(frac, mode), &[value])?;
+            let rounded = session.draft.round(value, frac, mode)?;
             session.draft.rounded_to.insert(rounded, frac);
             Ok(rounded)
         })

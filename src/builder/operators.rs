@@ -1,7 +1,7 @@
 //! Rust's operators on values.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
 use super::bit::Bit;
 use super::num::{Num, Operand, sum};
@@ -38,6 +38,7 @@ binary!(BitAnd bitand, |a, b| Num::op(Op::And, [a, b]));
 binary!(BitOr bitor, |a, b| Num::op(Op::Or, [a, b]));
 binary!(BitXor bitxor, |a, b| Num::op(Op::Xor, [a, b]));
 binary!(Div div, |a, b| a.derive(|session, a| session.draft.divide(a, session.open(b.0)?)));
+binary!(Rem rem, |a, b| a.remainder(b));
 
 /// A condition counts as 0 or 1.
 macro_rules! on_bits {

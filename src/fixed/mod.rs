@@ -2,6 +2,7 @@
 
 mod bounds;
 mod format;
+mod function;
 mod modes;
 mod number;
 mod range;
@@ -10,6 +11,7 @@ mod real;
 pub(crate) use bounds::check_frac;
 pub use bounds::{Bounds, Domain};
 pub use format::Format;
+pub(crate) use function::{Custom, Function, half_pi, two_over_pi};
 pub use modes::{Overflow, Rounding};
 pub use number::Fixed;
 pub use range::Range;

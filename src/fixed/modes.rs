@@ -36,6 +36,11 @@ impl Rounding {
         Self::value_variants()
     }
 
+    /// Whether the mode takes the nearer step, and so chooses only at a tie.
+    pub(crate) fn is_nearest(self) -> bool {
+        !matches!(self, Self::Floor | Self::Ceil | Self::Zero | Self::Away)
+    }
+
     /// Whether a value strictly between two steps takes the higher one.
     pub(super) fn goes_up(self, against_half: Ordering, negative: bool, lower_is_odd: bool) -> bool {
         let nearest = |tie_goes_up: bool| against_half.is_gt() || (against_half.is_eq() && tie_goes_up);

@@ -9,7 +9,7 @@ use dashu_int::{IBig, UBig};
 use super::{Fixed, Format, MAX_BITS, Rounding};
 
 /// The multiples of a power of two from a least to a greatest.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Range {
     min: Fixed,
     max: Fixed,

@@ -80,6 +80,13 @@ impl Real {
         (!divisor.is_zero()).then(|| Self::from_ratio(self.ratio() / divisor))
     }
 
+    /// A binary numerator and an odd denominator.
+    pub(crate) fn as_fraction(&self) -> (Fixed, Fixed) {
+        let (numerator, denominator) = self.ratio().into_parts();
+        let twos = denominator.trailing_zeros().unwrap_or(0);
+        (Fixed::from_raw(numerator, twos as i32), Fixed::from_raw(denominator >> twos, 0))
+    }
+
     /// The nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         self.ratio().to_f64().value()

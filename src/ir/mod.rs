@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 pub use op::{Check, Foreign, Op, Purpose};
 pub use tree::{BlockId, ForkId, Loop, LoopId, Role, Schedule, Stmt, Tree};
 
-use crate::error::Site;
+use crate::error::{Error, Site};
 use crate::fixed::{Domain, Fixed};
 
 define_index_type! {
@@ -32,6 +32,9 @@ define_index_type! {
     pub struct PortId = u32;
     DISPLAY_FORMAT = "p{}";
 }
+
+/// The most operations that a design may have.
+pub const MAX_OPERATIONS: usize = 1 << 23;
 
 pub type Args = SmallVec<[ValueId; 4]>;
 
@@ -187,6 +190,11 @@ impl PortKind {
 }
 
 impl Design {
+    pub fn too_large() -> Error {
+        Error::new(format!("the design is past the limit of {MAX_OPERATIONS} operations"))
+            .help("a Rust loop unrolls; `over(..)` makes a loop in hardware")
+    }
+
     /// The name that the user knows a value by, if there is one.
     pub fn name_of(&self, value: ValueId) -> Option<&str> {
         let implied = || match self.nodes[value].op {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{LoopId, PortId, StoreId};
 use crate::error::Result;
-use crate::fixed::{Bounds, Domain, Fixed, Real, Rounding};
+use crate::fixed::{Bounds, Domain, Fixed, Function, Real, Rounding};
 
 /// An operation on real numbers. A condition is the number 0 or 1.
 #[derive(Clone, Debug)]
@@ -37,6 +37,13 @@ pub enum Op {
         top: i32,
         signed: bool,
     },
+    /// What is left of the first operand by a multiple of the second. It is never negative.
+    Remainder,
+    /// A function's true value, which has yet to be given its bits.
+    Unrounded(Function),
+    /// A function at these fraction bits. A quotient, and any result by a directed mode, is correctly
+    /// rounded. Another is one of the two steps around the true value, or that value if it is a step.
+    Function(Function, i32, Rounding),
     /// The plan turns the bounds into exact limits, on the operand's step.
     Saturate(Arc<Bounds>),
     /// The operand, which is an error outside the bounds.
@@ -100,6 +107,11 @@ impl Op {
         matches!(self, Op::Const(_) | Op::Inexact(_) | Op::Arg(_))
     }
 
+    /// Whether the operation expands into others, once its operands' ranges are known.
+    pub fn is_unit(&self) -> bool {
+        matches!(self, Op::Remainder | Op::Unrounded(_) | Op::Function(..))
+    }
+
     /// Whether other operations may use the result.
     pub fn has_result(&self) -> bool {
         !matches!(self, Op::Write(_) | Op::Clear(_) | Op::Put(..) | Op::Enqueue(_) | Op::Print(_))
@@ -133,6 +145,10 @@ impl Op {
             Op::Mux => arg(if arg(0).is_zero() { 2 } else { 1 }).clone(),
             Op::Round(frac, mode) => arg(0).round(frac, mode),
             Op::Wrap { top, signed } => arg(0).wrap(top, signed),
+            Op::Remainder => {
+                let size = arg(1).abs();
+                arg(0) - &(&Function::Divide.at(&[arg(0), &size], 0, Rounding::Floor)? * &size)
+            }
             _ => return None,
         })
     }

@@ -50,6 +50,8 @@ impl fmt::Display for Op {
             Op::Index(repeat) => write!(f, "index({repeat})"),
             Op::Shift(places) => write!(f, "shift({places})"),
             Op::Round(frac, mode) => write!(f, "round({frac}, {mode:?})"),
+            Op::Unrounded(function) => write!(f, "{function}"),
+            Op::Function(function, frac, mode) => write!(f, "{function}({frac}, {mode:?})"),
             Op::Wrap { top, signed } => write!(f, "wrap(2^{top}{})", if *signed { ", signed" } else { "" }),
             Op::Saturate(bounds) => write!(f, "saturate{bounds}"),
             Op::Check(check) => write!(f, "check{}", check.bounds),

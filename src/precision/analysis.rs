@@ -105,6 +105,12 @@ impl Analysis {
         self.refined(value, self.facts_at(user))
     }
 
+    /// The range of each input of a node, if it ever runs.
+    pub fn operands(&self, id: FlowId) -> Option<Vec<Range>> {
+        self.ranges[id].as_ref().filter(|_| self.may_run(id))?;
+        self.graph.nodes[id].inputs.iter().map(|&input| self.refined_at(input, id)).collect()
+    }
+
     fn facts_at(&self, id: FlowId) -> &[Fact] {
         self.graph.nodes[id].guard.and_then(|guard| self.guards.get(&guard)).map_or(&[], Vec::as_slice)
     }
@@ -113,7 +119,7 @@ impl Analysis {
         let node = &self.graph.nodes[id];
         let input = |n: usize| self.ranges[node.inputs[n]].as_ref();
         let range = match node.kind {
-            Kind::Op(Op::Inexact(_)) | Kind::Unset => None,
+            Kind::Op(Op::Inexact(_) | Op::Unrounded(_)) | Kind::Unset => None,
             Kind::Op(Op::Mux) => self.choice(id),
             Kind::Op(ref op) => return self.arithmetic(design, id, op),
             Kind::Copy => {

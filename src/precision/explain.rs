@@ -1,9 +1,11 @@
 //! Says, in the user's terms, why a design has no plan.
 
+use rustc_hash::FxHashSet;
+
 use super::analysis::{Analysis, Failure};
 use super::flow::{FlowId, Kind};
 use crate::error::Error;
-use crate::fixed::{Domain, MAX_BITS, Range};
+use crate::fixed::{Domain, Function, MAX_BITS, Range};
 use crate::ir::{Design, Op, Purpose, Store, StoreKind, ValueId};
 
 /// More errors than this are seldom read, and a generator loop can repeat one without end.
@@ -20,8 +22,23 @@ fn by_line(design: &Design, check: impl Fn(ValueId) -> Option<Error>) -> Vec<Err
     errors
 }
 
-pub fn inexact_constants(design: &Design) -> Vec<Error> {
+/// The constants and the functions that are used with no rounding.
+pub fn inexact_values(design: &Design) -> Vec<Error> {
+    let ends = design.tree.loops.iter().filter_map(|repeat| repeat.end);
+    let used = design.nodes.iter().flat_map(|node| node.args.iter().copied()).chain(ends);
+    let unrounded: FxHashSet<_> =
+        used.filter(|&id| matches!(design.nodes[id].op, Op::Unrounded(_))).collect();
     by_line(design, |id| {
+        if let Op::Unrounded(function) = &design.nodes[id].op {
+            let (what, example) = match function {
+                Function::Divide => ("a quotient".into(), "(a / b)"),
+                _ => (format!("the result of `{function}`"), ""),
+            };
+            return unrounded.contains(&id).then(|| {
+                Error::new(format!("{what} has no binary form"))
+                    .help(format!("give it bits with `{example}.round(frac)` before it is used"))
+            });
+        }
         design.nodes[id].args.iter().find_map(|&arg| match &design.nodes[arg].op {
             Op::Inexact(value) => Some(
                 Error::new(format!("the constant {value} has no short binary form"))
@@ -58,6 +75,8 @@ pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
                 .iter()
                 .zip(&analysis.graph.nodes[flow].inputs)
                 .find_map(|((name, domain), &arg)| misfit(name, domain, &analysis.refined_at(arg, flow)?)),
+            Op::Remainder => undefined(&Function::Divide, design, id, &analysis.operands(flow)?),
+            Op::Function(function, ..) => undefined(function, design, id, &analysis.operands(flow)?),
             Op::Write(store) => match design.stores[*store].kind {
                 StoreKind::Dram(port) => {
                     misfit(&design.ports[port].name, design.ports[port].domain.as_ref()?, range?)
@@ -84,6 +103,21 @@ pub fn misuses(design: &Design, analysis: &Analysis) -> Vec<Error> {
             _ => None,
         }
     })
+}
+
+fn undefined(function: &Function, design: &Design, id: ValueId, operands: &[Range]) -> Option<Error> {
+    let (range, &operand) = operands.last().zip(design.nodes[id].args.last())?;
+    let (trouble, wanted) = match function {
+        _ if function.is_defined(range.min(), range.max()) => return None,
+        Function::Divide | Function::Recip => ("the divisor may be 0".into(), "on one side of 0"),
+        Function::Sqrt => (format!("the operand of `{function}` may be negative"), "from 0 up"),
+        _ => (format!("the operand of `{function}` may be 0 or negative"), "above 0"),
+    };
+    Some(
+        Error::new(trouble)
+            .note(format!("{} lies in {range}", design.describe(operand)))
+            .help(format!("give it a range {wanted} with `.checked(lo..=hi)`, or test it with `when`")),
+    )
 }
 
 fn misfit(port: &str, declared: &Domain, range: &Range) -> Option<Error> {

@@ -2,6 +2,7 @@
 
 use dashu_int::IBig;
 
+use super::contract;
 use crate::error::Result;
 use crate::fixed::{Bounds, Fixed, Format, Range, Rounding};
 use crate::ir::Op;
@@ -22,6 +23,8 @@ pub fn of_op(op: &Op, args: &[&Range]) -> Result<Range> {
         Op::Mux => args[1].hull(args[2]),
         Op::Round(frac, mode) => args[0].round(frac, mode),
         Op::Wrap { top, signed } => args[0].wrap(top, signed),
+        Op::Remainder => contract::of_remainder(args[0], args[1]),
+        Op::Function(ref function, frac, mode) => contract::of_function(function, args, frac, mode),
         Op::Saturate(ref bounds) => args[0].clamp(&limits(bounds, args[0])?),
         Op::Check(ref check) => args[0].clamp(&limits(&check.bounds, args[0])?),
         Op::Delay(_) => args[0].hull(&Range::ZERO),

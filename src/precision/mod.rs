@@ -9,6 +9,7 @@
 
 mod accumulate;
 mod analysis;
+mod contract;
 mod explain;
 mod facts;
 mod feedback;
@@ -18,5 +19,7 @@ mod linear;
 mod plan;
 mod probe;
 
+pub use contract::MOST_SAMPLES;
+pub use interval::of_op as range_of_op;
 pub use plan::{Limits, Plan};
 pub use probe::Probe;

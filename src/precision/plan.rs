@@ -19,6 +19,8 @@ pub struct Plan {
     pub ports: IndexVec<PortId, Range>,
     /// For each saturation and each check.
     pub limits: FxHashMap<ValueId, Limits>,
+    /// For each operation that runs and is yet to be expanded, its operands' ranges wherever it does.
+    pub operands: FxHashMap<ValueId, Vec<Range>>,
 }
 
 /// The exact ends that a value is kept within, and the range that it has before.
@@ -44,7 +46,7 @@ impl Limits {
 
 impl Plan {
     pub fn of(design: &Design) -> Result<Self> {
-        Error::all(explain::inexact_constants(design))?;
+        Error::all(explain::inexact_values(design))?;
         let mut analysis = Analysis::new(Graph::of(design));
         analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
         Error::all(explain::misuses(design, &analysis))?;
@@ -87,7 +89,9 @@ impl Plan {
             let unreached = Limits { range: Range::ZERO, operand: Range::ZERO };
             Some((id, analysis.limits.get(&flows[id]?).cloned().unwrap_or(unreached)))
         };
+        let units = design.nodes.indices().filter(|&id| design.nodes[id].op.is_unit());
         Ok(Self {
+            operands: units.filter_map(|id| Some((id, analysis.operands(flows[id]?)?))).collect(),
             values: design.nodes.indices().map(|id| or_zero(range_of(id).cloned())).collect(),
             stores: stores.into_iter().map(or_zero).collect(),
             ports: ports.into_iter().map(or_zero).collect(),

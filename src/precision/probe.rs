@@ -21,7 +21,7 @@ impl Probe {
         if let Some(range) = self.settled(design, value) {
             return Ok(range);
         }
-        Error::all(explain::inexact_constants(design))?;
+        Error::all(explain::inexact_values(design))?;
         let mut analysis = Analysis::new(Graph::of(design));
         analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
         let range = analysis.graph.of_value[value].and_then(|flow| analysis.ranges[flow].clone());

@@ -15,6 +15,7 @@ use millrace::sim::Simulator;
 
 use self::case::Case;
 use self::check::{Target, Verdict, check};
+use crate::support::setting;
 
 /// Designs to a build.
 const BATCH: usize = 20;
@@ -86,10 +87,6 @@ fn random_designs_agree_in_c_under_sanitizers() {
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_in_c() {
     fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize * 5 / 2, Target::C);
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 #[test]

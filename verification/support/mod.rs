@@ -17,6 +17,11 @@ pub fn random(count: usize, range: RangeInclusive<i64>, seed: u64) -> Vec<i64> {
     (0..count).map(|_| rng.i64(range.clone())).collect()
 }
 
+/// A number from the environment, for the long runs.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
 #[track_caller]
 pub fn assert_mentions(text: impl Display, parts: &[&str]) {
     let text = text.to_string();
