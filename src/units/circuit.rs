@@ -158,6 +158,9 @@ impl<'a> Wire<'a> {
     pub fn table(self, name: &str, mut values: Vec<Fixed>) -> Self {
         let (index, words) = (self.range(), values.len());
         values.resize(index.max().to_i64().unwrap_or(0) as usize + 1, values[words - 1].clone());
+        if let [first, second] = &values[..] {
+            return self.mux(second.clone(), first.clone());
+        }
         let range = Range::of(if index.constant().is_some() { &values[values.len() - 1..] } else { &values });
         let cost = table_cost(words, range.format().bits);
         self.circuit.push(Step::Table(name.into(), values), vec![self.place], range, cost)
