@@ -2,5 +2,6 @@
 
 mod accuracy;
 mod division;
+mod gallery;
 mod language;
 mod oracle;

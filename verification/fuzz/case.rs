@@ -44,6 +44,10 @@ pub enum Action {
     Mux(Test, Pick, Pick),
     Delay(Pick, usize),
     Lookup(Vec<i64>, Pick),
+    /// Divides by a value or by a constant, with this sign. With no rounding, it takes the remainder.
+    Divide(Pick, Option<Pick>, i64, Option<(i32, Rounding)>),
+    /// The function of this number, at these fraction bits.
+    Function(usize, Pick, Pick, i32),
     Read(Pick),
     Send(Pick, Pick),
     /// Takes a beat, and sends one that is made from it.

@@ -156,7 +156,19 @@ impl Draw {
 
     fn arithmetic(&mut self) -> Action {
         let a = self.pick();
-        match self.rng.u8(..61) {
+        match self.rng.u8(..67) {
+            61..64 => {
+                let (b, rounding) = (self.pick(), (self.frac(), self.one(Rounding::all())));
+                Action::Divide(
+                    a,
+                    self.one(&[Some(b), None]),
+                    self.small() | 1,
+                    self.one(&[Some(rounding), Some(rounding), None]),
+                )
+            }
+            64..67 => {
+                Action::Function(self.rng.usize(..super::write::FUNCTIONS.len()), a, self.pick(), self.frac())
+            }
             60 => Action::Call(self.one(&[0, 1, 3]), a, self.pick()),
             0..2 => Action::Constant(self.small(), self.frac()),
             2..22 => Action::Binary(

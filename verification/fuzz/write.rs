@@ -8,6 +8,20 @@ use super::memory::Memory;
 /// An operand of a product is cut down to a word if it may have more bits than this.
 pub const WIDEST_FACTOR: u32 = 150;
 
+/// Each function, with what keeps its operand in its domain.
+pub const FUNCTIONS: [fn(Num, Num) -> Num; 10] = [
+    |x, _| (-0.125 - x.abs()).recip(),
+    |x, _| x.abs().sqrt(),
+    |x, _| x.max(0.25).rsqrt(),
+    |x, _| x.min(9).exp(),
+    |x, _| (x.abs() + 0.5).log(),
+    |x, _| x.sin(),
+    |x, _| x.cos(),
+    |x, _| x.tanh(),
+    |y, x| y.atan2(x),
+    |x, _| x.round(8).wrap(-8..8).apply("bump", |x| (x.abs() - 1.0).atan()),
+];
+
 pub fn design(case: &Case) -> Result<Accel> {
     let design = accel("fuzzed", || {
         let inputs: Vec<_> =
@@ -113,7 +127,16 @@ impl Scope {
             bits @ ..WIDEST_FACTOR => (self.value(pick), bits),
             _ => (self.value(pick).round(8).wrap(signed(24)), 32),
         };
+        let short = |pick: Pick| self.value(pick).round(12).saturate(-(1i64 << 24)..1 << 24);
         Some(match *action {
+            Action::Divide(a, b, by, rounding) => {
+                let b = b.map_or(constant(by) / 4, |b| (short(b).abs() + 0.75) * by.signum());
+                (
+                    rounding.map_or_else(|| short(a) % b, |(frac, mode)| (short(a) / b).round_by(frac, mode)),
+                    60,
+                )
+            }
+            Action::Function(n, a, b, frac) => (FUNCTIONS[n](short(a), short(b)).round(frac), 45),
             Action::Constant(raw, frac) => (constant(Fixed::from_raw(raw, frac)), 10),
             Action::Binary('*', a, b) => (factor(a).0 * factor(b).0, factor(a).1 + factor(b).1),
             Action::Binary(op, a, b) => {

@@ -1,0 +1,44 @@
+use millrace::cli::Params;
+use millrace::prelude::*;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Activation {
+    Relu,
+    Tanh,
+}
+
+pub fn design(params: &Params) -> Result<Accel> {
+    let layers = [(1, 8, 6), (2, 3, 8)].map(|(n, rows, columns)| {
+        let weights = params.matrix(&format!("w{n}"), scattered(rows, columns));
+        let biases = params.list(&format!("b{n}"), vec![0; weights.len()]);
+        (weights, biases)
+    });
+    let activation = params.choice("activation", Activation::Relu);
+    let [frac, weight_frac] = ["frac", "weight_frac"].map(|key| params.within(key, 7, 0..=32));
+    let [(w1, b1), (w2, b2)] = &layers;
+    if [b1.len(), w2[0].len(), b2.len()] != [w1.len(), w1.len(), w2.len()] {
+        let sizes = layers.map(|(w, b)| format!("{}×{} weights with {} biases", w.len(), w[0].len(), b.len()));
+        return Err(Error::new(format!("{} do not fit {}", sizes[0], sizes[1]))
+            .help("a layer has a row and a bias for each output, and a column for each input"));
+    }
+
+    accel("mlp", || {
+        let layer = |weights: &[Vec<Real>], biases: &[Real], x: &[Num]| -> Vec<Num> {
+            let product = |row: &[Real]| sum(row.iter().zip(x).map(|(w, x)| constant(w).round(weight_frac) * x));
+            let neuron = |(row, bias): (&Vec<Real>, &Real)| product(row) + constant(bias).round(frac + weight_frac);
+            weights.iter().zip(biases).map(neuron).collect()
+        };
+        let activate = |x: Num| match activation {
+            Activation::Relu => x.round(frac).max(0),
+            Activation::Tanh => x.tanh().round(frac),
+        };
+        let x = row_in("x", w1[0].len(), fixed(-1.0..1.0, frac));
+        let hidden: Vec<Num> = layer(w1, b1, &x).into_iter().map(activate).collect();
+        row_out("y", layer(w2, b2, &hidden).into_iter().map(|y| y.round(frac)));
+    })
+}
+
+/// Weights in [-1, 1] that stand in for trained ones.
+fn scattered(rows: u32, columns: u32) -> impl Iterator<Item = impl Iterator<Item = f64>> {
+    (0..rows).map(move |row| (0..columns).map(move |column| f64::from((row * columns + column + 1).pow(2)).sin()))
+}
