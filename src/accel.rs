@@ -112,7 +112,7 @@ impl Accel {
 
     pub(crate) fn hardware_with(&self, options: Options) -> Result<Hardware> {
         let netlist = self.netlist(options)?;
-        let interface = Interface::new(&self.design, &self.plan, &netlist, self.options.buses);
+        let interface = Interface::new(&self.design, &self.plan, &netlist, self.options);
         let (verilog, nets) = emit::verilog(&self.design, &netlist, &interface);
         Ok(Hardware { verilog, interface, netlist, nets })
     }
@@ -123,7 +123,7 @@ impl Accel {
     }
 
     pub(crate) fn program(&self, product: Product) -> Result<Program> {
-        let program = lower(&self.design, &self.plan, product);
+        let program = lower(&self.design, &self.plan, product, self.options.fabric());
         program.verify()?;
         Ok(program)
     }

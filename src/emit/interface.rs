@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::names::{Names, identifier, module_name};
 use crate::fixed::{Fixed, Format};
-use crate::hardware::{Buses, Netlist, Signal};
+use crate::hardware::{Flow, Netlist, Options, Signal};
 use crate::ir::{Design, Op, PortId, PortKind};
 use crate::lower::Word;
 use crate::precision::Plan;
@@ -20,6 +20,8 @@ pub struct Interface {
     pub module: String,
     /// Whether it runs whenever data comes, rather than from `start` to `done`.
     pub free_running: bool,
+    /// How its streams cross its edge.
+    pub interface: Flow,
     /// The cycles from an input to its output, where the design is one pipeline.
     pub latency: Option<u32>,
     /// The number of AXI4 masters.
@@ -85,7 +87,8 @@ impl Interface {
     }
 
     /// The pins are in the netlist's order.
-    pub(crate) fn new(design: &Design, plan: &Plan, netlist: &Netlist, buses: Buses) -> Self {
+    pub(crate) fn new(design: &Design, plan: &Plan, netlist: &Netlist, options: Options) -> Self {
+        let Options { buses, flow, .. } = options;
         let mut names = Names::default();
         let module = module_name(&design.name);
         // The fixed pins come first, so that no name of the user's displaces one.
@@ -103,7 +106,7 @@ impl Interface {
             let name = match (pin.signal, port) {
                 (Signal::Bus(0, _), _) if buses.count == 1 => names.fresh(&format!("m_axi_{role}")),
                 (Signal::Bus(bus, _), _) => names.fresh(&format!("m_axi{bus}_{role}")),
-                (_, Some(port)) if port.kind.is_stream() => {
+                (_, Some(port)) if port.kind.is_stream() && flow == Flow::Stream => {
                     names.fresh(&format!("{:.48}_t{role}", identifier(&port.name)))
                 }
                 (_, Some(port)) if port.kind.is_array() => {
@@ -138,6 +141,7 @@ impl Interface {
             name,
             module,
             free_running,
+            interface: flow,
             latency,
             buses: if design.ports.iter().any(|port| port.kind.is_array()) { buses.count } else { 0 },
             bus_bits: buses.bits,

@@ -3,7 +3,8 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::dram::{self, Buses, Client};
+use super::Options;
+use super::dram::{self, Client};
 use super::link::Link;
 use super::netlist::{Netlist, Ram, RamId, Signal};
 use super::pipeline::{self, Status};
@@ -13,6 +14,7 @@ use crate::lower::{ChannelId, End, Id, MemoryId, Program, RegisterId, Word};
 
 /// What pipelines connect to. No two writes to one thing happen in the same cycle.
 pub struct Shared {
+    pub options: Options,
     /// Set on a reset, and on a start.
     pub clear: Id,
     pub running: Id,
@@ -40,7 +42,7 @@ pub fn assemble(
     program: &Program,
     pipelines: &[Pipeline],
     clients: &[Client],
-    buses: Buses,
+    options: Options,
 ) -> (Netlist, Vec<Status>) {
     let mut netlist = Netlist::default();
     let reset = netlist.input(Signal::Reset, Word::BIT);
@@ -53,11 +55,11 @@ pub fn assemble(
         launch = Some(starts);
         netlist.name(clear, "clear");
     }
-    let mut shared = Shared::new(&mut netlist, program, clear, running);
+    let mut shared = Shared::new(&mut netlist, program, options, clear, running);
     let statuses: Vec<Status> =
         pipelines.iter().map(|it| pipeline::build(&mut netlist, &mut shared, design, program, it)).collect();
     netlist.graph.origin = None;
-    dram::connect(&mut netlist, &mut shared, clients, buses);
+    dram::connect(&mut netlist, &mut shared, clients, options.buses);
     let unsent = shared.connect(&mut netlist);
 
     if let Some(launch) = launch {
@@ -83,9 +85,9 @@ pub fn assemble(
 }
 
 impl Shared {
-    fn new(netlist: &mut Netlist, program: &Program, clear: Id, running: Id) -> Self {
+    fn new(netlist: &mut Netlist, program: &Program, options: Options, clear: Id, running: Id) -> Self {
         let links: IndexVec<ChannelId, Link> =
-            program.channels.iter().map(|channel| Link::new(netlist, channel, clear)).collect();
+            program.channels.iter().map(|channel| Link::new(netlist, channel, options.flow, clear)).collect();
         let ports = program.channels.iter().zip(&links).filter_map(|(channel, link)| match channel.end {
             End::Port(port, kind) if kind == PortKind::ArgIn || kind.is_array() => Some((port, link.front)),
             _ => None,
@@ -103,6 +105,7 @@ impl Shared {
             }
         });
         Self {
+            options,
             clear,
             running,
             args: ports.collect(),

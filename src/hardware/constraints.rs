@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::Flow;
 use super::guards::are_exclusive;
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
 use crate::lower::{End, Id, Program};
 
-/// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals.
+/// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals. A value also
+/// takes the latency of its cell.
 #[derive(Clone, Copy)]
 pub struct Edge {
     pub from: Id,
@@ -34,18 +36,12 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    pub fn of(kernel: &Kernel, program: &Program, latency: impl Fn(Id) -> u32) -> Self {
+    pub fn of(kernel: &Kernel, program: &Program, flow: Flow) -> Self {
         let mut all = Self { edges: Vec::new(), nodes: kernel.graph.cells.len() };
         for &to in &kernel.cells {
             let operands =
                 kernel.graph[to].args.iter().filter(|&&from| kernel.graph[from].constant().is_none());
-            all.edges.extend(operands.map(|&from| Edge {
-                from,
-                to,
-                gap: latency(from),
-                laps: 0,
-                is_data: true,
-            }));
+            all.edges.extend(operands.map(|&from| Edge { from, to, gap: 0, laps: 0, is_data: true }));
         }
         let mut batches: BTreeMap<Resource, Vec<Batch>> = BTreeMap::new();
         for (id, action) in kernel.actions() {
@@ -69,6 +65,10 @@ impl Constraints {
         }
         batches.iter().for_each(|(&resource, batches)| all.order_accesses(kernel, resource, batches));
         all.order_tokens(kernel, &batches);
+        if flow == Flow::Fixed {
+            all.align_results(kernel);
+            return all;
+        }
         all.order_exchanges(kernel);
         all.keep_calls_whole(kernel);
         if program.tree.is_endless() {
@@ -156,6 +156,16 @@ impl Constraints {
             let [earlier, later] =
                 [pair[0], pair[1]].map(|run| run.iter().map(|(id, _)| *id).collect::<Vec<_>>());
             self.order(&earlier, &later, u32::from(pair[1][0].1), 0);
+        }
+    }
+
+    /// With no handshakes, all that a step gives out must show in one cycle.
+    fn align_results(&mut self, kernel: &Kernel) {
+        let results =
+            kernel.actions().filter(|(_, action)| matches!(action, Action::Push(..) | Action::Fault));
+        let results: Vec<Id> = results.map(|(id, _)| id).collect();
+        for (&from, &to) in results.iter().zip(results.iter().cycle().skip(1)) {
+            self.order(&[from], &[to], 0, 0);
         }
     }
 

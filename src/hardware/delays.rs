@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 
 use super::guards::Nest;
-use crate::ir::{Design, Stmt};
+use crate::ir::{Design, Op, Stmt};
 use crate::lower::{Affine, Arith, Effect, Id, Kind, Memory, Register, Word};
 
 /// A delay of more steps than this is a ring.
@@ -17,7 +17,10 @@ pub fn expand(nest: &mut Nest, design: &Design) {
                 && let Some(&Effect::Delay(steps)) = nest.program.graph[id].effect()
             {
                 let origin = nest.program.graph[id].origin;
-                let source = origin.and_then(|origin| design.name_of(design.nodes[origin].args[0]));
+                let source = origin.map(|origin| &design.nodes[origin]).and_then(|node| match node.op {
+                    Op::Delay(_) => design.name_of(node.args[0]),
+                    _ => Some("sum"),
+                });
                 let line = Line { id, steps, name: format!("{}_delay", source.unwrap_or("value")) };
                 nest.program.graph.origin = origin;
                 let oldest = if steps <= LONGEST_CHAIN {

@@ -59,16 +59,17 @@ pub fn describe(
         && kernel.path.len() == 1
         && program.tree.is_endless()
     {
-        let stages_of = |pops: bool| {
-            let is_wanted = move |action: &Action| {
-                if pops { matches!(action, Action::Pop(..)) } else { matches!(action, Action::Push(..)) }
-            };
-            kernel.actions().filter(move |(_, action)| is_wanted(action)).map(|(id, _)| stages[id])
-        };
-        netlist.latency = stages_of(false)
-            .max()
-            .zip(stages_of(true).min())
-            .and_then(|(out, taken)| (out + 1).checked_sub(taken));
+        let shown = kernel.actions().filter_map(|(id, action)| match *action {
+            Action::Push(channel, _) => {
+                Some(stages[id] + 1 + u32::from(program.channels[channel].reserve > 0))
+            }
+            _ => None,
+        });
+        let taken = kernel
+            .actions()
+            .filter(|(_, action)| matches!(action, Action::Pop(..)))
+            .map(|(id, _)| stages[id]);
+        netlist.latency = shown.max().zip(taken.min()).and_then(|(shown, taken)| shown.checked_sub(taken));
     }
 }
 

@@ -73,6 +73,11 @@ impl Kernel {
         graph: Graph<Action>,
         is_private: impl Fn(RegisterId) -> bool,
     ) -> Self {
+        Self { name, path, cells: Self::needed(&graph, is_private), graph, overlaps: FxHashMap::default() }
+    }
+
+    /// The cells that the effects need, in order.
+    pub fn needed(graph: &Graph<Action>, is_private: impl Fn(RegisterId) -> bool) -> Vec<Id> {
         let mut roots = Vec::new();
         let mut writes: FxHashMap<RegisterId, Vec<Id>> = FxHashMap::default();
         for (id, cell) in graph.cells.iter_enumerated() {
@@ -90,13 +95,7 @@ impl Kernel {
                 more.extend(writes.remove(register).unwrap_or_default());
             }
         });
-        Self {
-            name,
-            path,
-            cells: graph.cells.indices().filter(|&id| live[id]).collect(),
-            graph,
-            overlaps: FxHashMap::default(),
-        }
+        graph.cells.indices().filter(|&id| live[id]).collect()
     }
 
     fn known_overlap(&self, write: Id, read: Id) -> Option<Overlap> {

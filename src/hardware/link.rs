@@ -2,8 +2,9 @@
 
 use dashu_int::IBig;
 
+use super::Flow;
 use super::netlist::{Netlist, Signal};
-use super::queue::Queue;
+use super::queue::{Queue, Size};
 use crate::ir::{PortId, PortKind};
 use crate::lower::{Beat, Channel, End, Id, Word};
 
@@ -23,21 +24,30 @@ enum Far {
     Queue(Queue),
     /// The wire that says that a word would be taken.
     StreamIn(Id),
-    /// The register that says that the data register holds a word.
-    StreamOut(Id),
+    StreamOut(Outlet),
     ArgIn,
     ArgOut,
 }
 
+/// The registers of an output stream.
+struct Outlet {
+    word: Id,
+    /// Whether they hold a word, and whether they can take one.
+    full: Id,
+    has_room: Id,
+    /// The queue before them, if pushes need a reserve.
+    queue: Option<Queue>,
+}
+
 impl Link {
-    pub fn new(netlist: &mut Netlist, channel: &Channel, clear: Id) -> Self {
-        let Channel { name, ty, .. } = channel;
+    pub fn new(netlist: &mut Netlist, channel: &Channel, flow: Flow, clear: Id) -> Self {
+        let Channel { name, ty, reserve, .. } = channel;
         let (has_word, has_room, front, far) = match channel.end {
             End::Queue { depth, filled } => {
-                let queue = Queue::new(netlist, name, *ty, depth, filled, clear);
+                let queue = Queue::new(netlist, name, *ty, Size { depth, reserve: *reserve, filled }, clear);
                 (queue.has_word, queue.has_room, queue.front, Far::Queue(queue))
             }
-            End::Port(port, PortKind::StreamIn) => {
+            End::Port(port, PortKind::StreamIn) if flow == Flow::Stream => {
                 let word = stream_input(netlist, channel.beat, port);
                 let (valid, ready) = (
                     netlist.input(Signal::Valid(port), Word::BIT),
@@ -46,7 +56,7 @@ impl Link {
                 netlist.output(Signal::Ready(port), ready, Word::BIT);
                 (valid, Id::FALSE, word, Far::StreamIn(ready))
             }
-            End::Port(port, PortKind::StreamOut) => {
+            End::Port(port, PortKind::StreamOut) if flow == Flow::Stream => {
                 let (word, full) = (
                     netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear))),
                     netlist.flag(format!("{name}_full"), clear),
@@ -56,9 +66,14 @@ impl Link {
                 let ready = netlist.input(Signal::Ready(port), Word::BIT);
                 let waits = netlist.graph.and_not(full, ready);
                 let has_room = netlist.graph.not(waits);
-                (Id::FALSE, netlist.name(has_room, format!("{name}_has_room")), word, Far::StreamOut(full))
+                netlist.name(has_room, format!("{name}_has_room"));
+                let size = Size { depth: 2, reserve: *reserve, filled: 0 };
+                let queue =
+                    (*reserve > 0).then(|| Queue::new(netlist, &format!("{name}_queue"), *ty, size, clear));
+                let accepts = queue.as_ref().map_or(has_room, |queue| queue.has_room);
+                (Id::FALSE, accepts, word, Far::StreamOut(Outlet { word, full, has_room, queue }))
             }
-            End::Port(port, PortKind::ArgOut) => {
+            End::Port(port, PortKind::ArgOut | PortKind::StreamOut) => {
                 let word = netlist.register(format!("{name}_out"), *ty, Some((IBig::ZERO, clear)));
                 netlist.output(Signal::Data(port), word, *ty);
                 (Id::FALSE, Id::TRUE, word, Far::ArgOut)
@@ -82,9 +97,16 @@ impl Link {
             }
             Far::ArgIn => {}
             Far::ArgOut => _ = netlist.load(self.front, value, push),
-            Far::StreamOut(full) => {
-                netlist.load(self.front, value, push);
-                return Some(netlist.load(full, push, self.has_room));
+            Far::StreamOut(Outlet { word, full, has_room, ref queue }) => {
+                let (mut loads, mut front, mut waits) = (push, value, full);
+                if let Some(queue) = queue {
+                    (loads, front) = (netlist.graph.and(queue.has_word, has_room), queue.front);
+                    waits = netlist.graph.or(full, queue.has_word);
+                    queue.connect(netlist, push, value, loads);
+                }
+                netlist.load(word, front, loads);
+                netlist.load(full, loads, has_room);
+                return Some(waits);
             }
         }
         None

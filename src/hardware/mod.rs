@@ -10,17 +10,23 @@ mod defer;
 mod delays;
 mod describe;
 mod dram;
+mod fixed;
 mod flatten;
 mod guards;
 mod kernel;
 mod link;
 mod memory;
 mod netlist;
+mod operators;
 mod pipeline;
 mod queue;
+mod replicate;
+mod retime;
 mod schedule;
+mod stalls;
 mod tasks;
 mod tether;
+mod timing;
 mod tokens;
 mod values;
 mod variables;
@@ -31,7 +37,7 @@ pub use netlist::{Controller, Netlist, Part, RamId, Signal};
 use crate::error::Result;
 use crate::ir::Design;
 use crate::lower::Program;
-use crate::target::{Delay, Device};
+use crate::target::{Delay, Device, Fabric};
 
 /// What the user chooses about the hardware. None of it changes a result.
 #[derive(Clone, Copy, Default)]
@@ -41,6 +47,12 @@ pub struct Options {
     pub buses: Buses,
     pub device: Device,
     pub flow: Flow,
+}
+
+impl Options {
+    pub fn fabric(self) -> Fabric {
+        Fabric::new(self.device, self.period)
+    }
 }
 
 /// How streams cross the module's edge.
@@ -76,11 +88,16 @@ pub fn build(design: &Design, program: Program, options: Options) -> Result<Netl
     }
     let mut program = nest.program;
     program.graph = Default::default();
-    let pipelines: Vec<_> =
-        kernels.into_iter().map(|kernel| schedule::schedule(kernel, &program, options.period)).collect();
+    operators::fit(&mut kernels, &mut program, options.fabric());
+    let mut pipelines: Vec<_> =
+        kernels.into_iter().map(|kernel| schedule::schedule(kernel, &program, options)).collect();
+    match options.flow {
+        Flow::Fixed => fixed::check(design, &program, &pipelines)?,
+        Flow::Stream => pipelines.iter_mut().for_each(|it| stalls::plan(it, &mut program, options.fabric())),
+    }
     queue::size(&mut program, &pipelines, &engines.round_trips);
-    let (mut netlist, statuses) =
-        assemble::assemble(design, &program, &pipelines, &engines.clients, options.buses);
+    let (mut netlist, statuses) = assemble::assemble(design, &program, &pipelines, &engines.clients, options);
     describe::describe(&mut netlist, design, &program, pipelines.iter().zip(&statuses).collect(), &waits);
+    replicate::replicate(&mut netlist, options.fabric());
     Ok(netlist)
 }

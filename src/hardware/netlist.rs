@@ -6,6 +6,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use dashu_int::IBig;
 use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashSet;
 
 use super::dram::Axi;
 use crate::error::{Error, Result, Site};
@@ -28,6 +29,8 @@ pub enum Part {
     /// The operand is the address. With an enable after it, the word comes a cycle later, as it
     /// was before that cycle's write.
     Read(RamId),
+    /// An ECP5's DSP block. The operands are two factors, and then an enable for each of its registers.
+    Multiplier,
     /// A black box. The operands are its enable and its inputs.
     Instance(Arc<Foreign>),
 }
@@ -89,6 +92,8 @@ pub struct Netlist {
     /// What cells are called. These are not yet legal or distinct.
     names: IndexVec<Id, Option<CompactString>>,
     pub pins: Vec<Pin>,
+    /// The copies of registers, which synthesis must not merge again.
+    pub copies: FxHashSet<Id>,
     /// A word for test benches. Its lowest bit is set while anything moves.
     pub activity: Option<Id>,
     pub controllers: Vec<Controller>,
@@ -141,6 +146,13 @@ impl Netlist {
             &[Id::FALSE, Id::FALSE, reset.unwrap_or(Id::FALSE)][..2 + reset.iter().len()],
             ty,
         )
+    }
+
+    /// Another register that always has the same value.
+    pub fn copy_register(&mut self, register: Id) -> Id {
+        let copy = self.graph.cells.push(self.graph[register].clone());
+        self.copies.extend([register, copy]);
+        self.name(copy, format!("{}_copy", self.name_of(register).unwrap_or_default()))
     }
 
     /// A register of one bit that starts at 0.
@@ -209,7 +221,7 @@ impl Netlist {
     /// Checks that no logic feeds itself within a cycle.
     pub fn verify(&self) -> Result<()> {
         let is_clocked = |id: Id| match self.graph[id].effect() {
-            Some(Part::Register(_)) => true,
+            Some(Part::Register(_) | Part::Multiplier) => true,
             Some(Part::Instance(foreign)) => foreign.latency > 0,
             Some(Part::Read(_)) => self.graph[id].args.len() > 1,
             _ => false,

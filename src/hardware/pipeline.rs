@@ -7,12 +7,15 @@ use compact_str::{CompactString, format_compact};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use super::Flow;
 use super::assemble::Shared;
 use super::kernel::Action;
 use super::netlist::{Netlist, Part};
-use super::schedule::{Pipeline, is_logic, timing};
+use super::schedule::Pipeline;
+use super::timing::is_logic;
 use crate::ir::{Args, Design, LoopId};
 use crate::lower::{Arith, ChannelId, End, Id, Kind, MemoryId, Program, Word};
+use crate::target::Target;
 
 /// A value that waits for more stages than this does so in one wide register.
 const LONGEST_CHAIN: u32 = 8;
@@ -35,8 +38,10 @@ pub fn build(
     let kernel = &pipeline.kernel;
     netlist.graph.origin = None;
     let mut blocks = vec![false; pipeline.depth as usize];
-    for (id, _) in kernel.actions().filter(|(_, action)| action.may_wait()) {
-        blocks[pipeline.stages[id] as usize] = true;
+    for (id, _) in
+        kernel.actions().filter(|(_, action)| action.may_wait() && shared.options.flow == Flow::Stream)
+    {
+        blocks[*pipeline.early.get(&id).unwrap_or(&pipeline.stages[id]) as usize] = true;
     }
     let mut goes = vec![Id::TRUE; blocks.len() + 2];
     for stage in (0..blocks.len()).rev() {
@@ -202,10 +207,12 @@ impl Builder<'_> {
 
     fn cell(&mut self, id: Id) {
         let (cell, stage) = (&self.pipeline.kernel.graph[id], self.pipeline.stages[id]);
+        let latency = self.pipeline.latencies[id];
         self.netlist.graph.origin = cell.origin;
         let args: Args = cell.args.iter().map(|&arg| self.at(arg, stage)).collect();
         let net = match &cell.kind {
             Kind::Arith(Arith::Const(value)) => self.netlist.graph.constant(value.clone()),
+            Kind::Arith(Arith::Mul) if latency > 0 => self.product(id, [args[0], args[1]]),
             Kind::Arith(op) => self.netlist.graph.arith(op.clone(), &args, cell.ty),
             Kind::Effect(action) => self.action(id, action, &args),
         };
@@ -218,8 +225,30 @@ impl Builder<'_> {
         let is_steady = self.netlist.graph[net].constant().is_some()
             || matches!(cell.effect(), Some(Action::Arg(_)))
             || (cell.is_wiring() && cell.args.iter().all(|&arg| self.latest[arg].0 == STEADY));
-        let latency = timing(&self.pipeline.kernel, self.program, id).0;
         self.latest[id] = (if is_steady { STEADY } else { stage + latency }, net);
+    }
+
+    /// A product with registers at its inputs and after it, which synthesis puts in a DSP block.
+    fn product(&mut self, id: Id, factors: [Id; 2]) -> Id {
+        let (first, ty) = (self.pipeline.stages[id] + 1, self.pipeline.kernel.graph[id].ty);
+        let stages = first..first + self.pipeline.latencies[id];
+        if self.shared.options.device.target == Some(Target::Ecp5) {
+            let args: Args =
+                factors.into_iter().chain(stages.clone().map(|stage| self.goes[stage as usize])).collect();
+            let block = self.netlist.graph.effect(Part::Multiplier, &args, ty);
+            return self.netlist.name(block, self.label(id, stages.end - 1));
+        }
+        let factors = factors.map(|factor| match self.netlist.graph[factor].constant() {
+            Some(_) => factor,
+            None => {
+                self.netlist.delayed(format_compact!("factor_s{first}"), factor, self.goes[first as usize])
+            }
+        });
+        let product = self.netlist.graph.arith(Arith::Mul, &factors, ty);
+        self.netlist.name(product, self.label(id, first));
+        stages.skip(1).fold(product, |net, stage| {
+            self.netlist.delayed(self.label(id, stage), net, self.goes[stage as usize])
+        })
     }
 
     fn action(&mut self, id: Id, action: &Action, args: &[Id]) -> Id {
@@ -271,7 +300,9 @@ impl Builder<'_> {
             }
             Action::Push(channel, _) => {
                 let link = &mut shared.links[channel];
-                self.waits[stage].push(netlist.graph.and_not(args[0], link.has_room));
+                let (gate, guard) =
+                    self.pipeline.early.get(&id).map_or((stage, args[0]), |&it| (it as usize, Id::TRUE));
+                self.waits[gate].push(netlist.graph.and_not(guard, link.has_room));
                 link.pushes.push((acts, args[1]));
             }
             Action::Fault => shared.faults.push(acts),

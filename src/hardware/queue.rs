@@ -7,7 +7,8 @@ use super::dram::IN_FLIGHT;
 use super::kernel::Action;
 use super::netlist::{Netlist, Ram};
 use super::schedule::Pipeline;
-use crate::lower::{Arith, ChannelId, End, Id, Program, Word};
+use crate::lower::{Arith, Channel, ChannelId, End, Id, Program, Word};
+use crate::target::{Delay, Timing};
 
 /// A deeper queue is read a cycle ahead, so that it can be a block RAM.
 const DEEPEST_IN_LOGIC: usize = 32;
@@ -54,6 +55,25 @@ pub fn size(program: &mut Program, pipelines: &[Pipeline], round_trips: &[Channe
     }
 }
 
+/// How far into a cycle a channel's first word is there.
+pub fn front_delay(channel: &Channel, timing: &Timing) -> Delay {
+    match channel.end {
+        End::Queue { depth, .. } if depth > DEEPEST_IN_LOGIC => timing.ram_output + timing.logic,
+        End::Queue { .. } => timing.logic + timing.spread(channel.ty.bits),
+        End::Port(..) => timing.logic,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    /// It has room until it holds this many words, and one more if it has a reserve.
+    pub depth: usize,
+    /// The words that it takes beyond those.
+    pub reserve: usize,
+    /// The words that it starts with, which are only tokens.
+    pub filled: usize,
+}
+
 /// A queue's registered state, before it is known what pushes and pops it.
 pub struct Queue {
     pub has_word: Id,
@@ -61,31 +81,53 @@ pub struct Queue {
     pub front: Id,
     name: String,
     count: Id,
-    depth: usize,
+    words: usize,
+    /// The count at which it has no room.
+    limit: usize,
     reset: Id,
 }
 
 impl Queue {
-    /// A queue that is read in the cycle after it is written. The words that fill it at the start
-    /// are only tokens.
-    pub fn new(netlist: &mut Netlist, name: &str, ty: Word, depth: usize, filled: usize, reset: Id) -> Self {
-        let count =
-            netlist.register(format!("{name}_count"), Word::up_to(depth), Some((filled.into(), reset)));
-        let (is_empty, is_full) = (netlist.graph.is(count, 0), netlist.graph.is(count, depth));
-        let (has_word, has_room) = (netlist.graph.not(is_empty), netlist.graph.not(is_full));
-        netlist.name(has_word, format!("{name}_has_word"));
-        netlist.name(has_room, format!("{name}_has_room"));
+    /// A queue that is read in the cycle after it is written.
+    pub fn new(netlist: &mut Netlist, name: &str, ty: Word, size: Size, reset: Id) -> Self {
+        let Size { depth, reserve, filled } = size;
+        // With a reserve, it takes all the words that its memory has, so that it seldom runs dry after a stall.
+        let most = if reserve > 0 { (depth + 1 + reserve).next_power_of_two() } else { depth };
+        let limit = most - reserve;
+        let mut register = |role: &str, ty: Word, start: usize| {
+            netlist.register(format!("{name}_{role}"), ty, Some((start.into(), reset)))
+        };
+        let count = register("count", Word::up_to(most), filled);
+        let has_word = register("has_word", Word::BIT, (filled > 0).into());
+        let has_room = register("has_room", Word::BIT, (filled < limit).into());
         let front = netlist.wire(format!("{name}_front"), ty);
-        Self { has_word, has_room, front, name: name.into(), count, depth, reset }
+        Self {
+            has_word,
+            has_room,
+            front,
+            name: name.into(),
+            count,
+            words: most.next_power_of_two(),
+            limit,
+            reset,
+        }
     }
 
     pub fn connect(&self, netlist: &mut Netlist, push: Id, value: Id, pop: Id) {
-        let graph = &mut netlist.graph;
-        let (change, changes) = (graph.sub(push, pop), graph.arith(Arith::Xor, &[push, pop], Word::BIT));
-        let count = graph.arith(Arith::Add, &[self.count, change], graph[self.count].ty);
-        netlist.load(self.count, count, changes);
+        // The push and the pop come late in the cycle, so they only choose between results.
+        let (graph, words) = (&mut netlist.graph, self.words);
+        let changes = graph.arith(Arith::Xor, &[push, pop], Word::BIT);
+        let [more, fewer] =
+            [Arith::Add, Arith::Sub].map(|op| graph.arith(op, &[self.count, Id::TRUE], graph[self.count].ty));
+        let [fills, frees, empties] =
+            [self.limit - 1, self.limit, 1].map(|count| graph.is(self.count, count));
+        let (keeps_room, gains_room) = (graph.and_not(self.has_room, fills), graph.or(self.has_room, frees));
+        let (keeps_word, count) = (graph.not(empties), graph.mux(push, more, fewer));
+        let (has_word, has_room) = (graph.or(push, keeps_word), graph.mux(push, keeps_room, gains_room));
+        for (register, next) in [(self.count, count), (self.has_word, has_word), (self.has_room, has_room)] {
+            netlist.load(register, next, changes);
+        }
 
-        let words = self.depth.next_power_of_two();
         let mut pointer = |role: &str, moves: Id| {
             let ty = Word::up_to(words - 1);
             let at = netlist.register(format!("{}_{role}", self.name), ty, Some((IBig::ZERO, self.reset)));

@@ -3,19 +3,31 @@
 //! The interval is the least that every cycle of constraints allows. Operations go as early as the
 //! clock lets them, and then move later wherever that saves register bits.
 
-use index_vec::IndexVec;
+use std::collections::BTreeMap;
 
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::Options;
 use super::constraints::{Constraints, Edge};
 use super::kernel::{Action, Kernel};
+use super::retime::{self, Problem};
 use super::tasks::Resource;
+use super::timing::{Duration, duration, weights};
 use crate::ir::{Args, Schedule};
-use crate::lower::{Arith, Id, Kind, Memory, Program};
-use crate::target::{self, Delay, Device};
+use crate::lower::{Id, Program};
+use crate::target::Delay;
 
 /// A scheduled kernel.
 pub struct Pipeline {
     pub kernel: Kernel,
     pub stages: IndexVec<Id, u32>,
+    /// The registers within each cell.
+    pub latencies: IndexVec<Id, u32>,
+    /// The pushes that wait for room at an earlier stage than their own, with that stage.
+    pub early: FxHashMap<Id, u32>,
+    /// About how many bits lie between the stages.
+    pub bits: u64,
     /// The number of stages.
     pub depth: u32,
     /// The cycles from one step to the next.
@@ -24,38 +36,9 @@ pub struct Pipeline {
     pub limit: Option<(Resource, Id)>,
 }
 
-/// Whether a memory is a small table, made of logic and read within a cycle.
-pub fn is_logic(memory: &Memory) -> bool {
-    memory.contents.as_ref().is_some_and(|words| words.len() <= 256)
-}
-
-/// The cycles that a cell takes, and then the time until its result is there.
-pub fn timing(kernel: &Kernel, program: &Program, id: Id) -> (u32, Delay) {
-    let target = Device::default().timing();
-    let cell = &kernel.graph[id];
-    let bits = |arg: usize| kernel.graph[cell.args[arg]].ty.bits;
-    let delay = match cell.kind {
-        Kind::Arith(Arith::Add | Arith::Sub) => target.adder(cell.ty.bits),
-        Kind::Arith(Arith::Less) => target.adder(bits(0).max(bits(1))),
-        Kind::Arith(Arith::Equal) => target.tree(2 * bits(0).max(bits(1)) as usize),
-        Kind::Arith(Arith::Mul) => target.multiplier,
-        // Conditions merge into the lookup tables around them.
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) if cell.ty.bits == 1 => target.logic / 3,
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor | Arith::Mux)
-        | Kind::Effect(Action::Pop(..) | Action::Peek(_)) => target.logic,
-        Kind::Effect(Action::Read(memory, _)) if is_logic(&program.memories[memory]) => {
-            target.tree(1 << bits(1).min(8))
-        }
-        Kind::Effect(Action::Read(..)) => return (1, target.ram_output),
-        // Nothing is known of what lies between a black box's registers and its pins.
-        Kind::Effect(Action::Call(ref foreign)) => return (foreign.latency, target::DEFAULT_PERIOD / 2),
-        _ => 0,
-    };
-    (0, delay)
-}
-
-pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pipeline {
-    let mut scheduler = Scheduler::new(&kernel, program, period.unwrap_or(target::DEFAULT_PERIOD));
+pub fn schedule(kernel: Kernel, program: &Program, options: Options) -> Pipeline {
+    let (mut scheduler, fabric, period) =
+        (Scheduler::new(&kernel, program, options), options.fabric(), options.period);
     let needs = |id: usize| scheduler.into.at(Id::new(id)).iter().map(|edge| edge.from.index());
     let groups = crate::order::components(scheduler.slots.len(), needs);
     let is_live = |group: &&[u32]| {
@@ -65,6 +48,14 @@ pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pip
     let groups: Vec<Args> = groups.iter().filter(is_live).map(|group| scheduler.in_order(group)).collect();
     for (number, group) in groups.iter().enumerate() {
         group.iter().for_each(|&id| scheduler.slots[id].group = number);
+    }
+    // Within feedback a product takes cycles only if the clock needs that, and it helps.
+    let is_hurried = period.is_some()
+        && fabric.device.target.is_some()
+        && fabric.budget < fabric.device.timing().multiplier;
+    for &id in &kernel.cells {
+        let is_alone = groups.get(scheduler.slots[id].group).is_none_or(|group| group.len() == 1);
+        scheduler.slots[id].takes = duration(&kernel, program, fabric, id, is_alone || is_hurried);
     }
 
     let (mut interval, mut limit) = (1, None);
@@ -84,7 +75,10 @@ pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pip
         scheduler.place(group, interval, is_timed, true);
     }
     groups.iter().rev().for_each(|group| scheduler.sink(group, interval));
+    scheduler.retime(interval);
 
+    let (bits, latencies) =
+        (scheduler.bits(), scheduler.slots.iter().map(|slot| slot.takes.latency).collect());
     let mut stages: IndexVec<Id, u32> = scheduler.slots.iter().map(|slot| slot.stage).collect();
     let last = kernel.cells.iter().map(|&id| stages[id]).max().unwrap_or(0);
     kernel
@@ -96,13 +90,21 @@ pub fn schedule(kernel: Kernel, program: &Program, period: Option<Delay>) -> Pip
     {
         (interval, limit) = (last + 1, Some((Resource::Turn, Id::FALSE)));
     }
-    Pipeline { kernel, stages, depth: last + 1, interval, limit }
+    Pipeline {
+        kernel,
+        stages,
+        latencies,
+        early: FxHashMap::default(),
+        bits,
+        depth: last + 1,
+        interval,
+        limit,
+    }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Slot {
-    latency: u32,
-    delay: Delay,
+    takes: Duration,
     /// The cycle of constraints that the node lies on.
     group: usize,
     stage: u32,
@@ -115,12 +117,12 @@ struct Slot {
 impl Slot {
     /// How far into a stage the result is there.
     fn ready(&self) -> Delay {
-        if self.latency > 0 { self.delay } else { self.start.saturating_add(self.delay) }
+        if self.takes.latency > 0 { self.takes.lag } else { self.start.saturating_add(self.takes.delay) }
     }
 
-    /// What the node adds to a path in its own stage.
-    fn own_delay(&self) -> Delay {
-        if self.latency > 0 { 0 } else { self.delay }
+    /// The same, for a node that starts with its stage.
+    fn lead(&self) -> Delay {
+        Self { start: 0, ..*self }.ready()
     }
 }
 
@@ -129,6 +131,7 @@ struct Scheduler<'a> {
     /// The time for logic in one stage.
     budget: Delay,
     slots: IndexVec<Id, Slot>,
+    weights: IndexVec<Id, u32>,
     into: Edges,
     from: Edges,
 }
@@ -155,16 +158,18 @@ impl Edges {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(kernel: &'a Kernel, program: &Program, period: Delay) -> Self {
-        let Constraints { edges, nodes } =
-            Constraints::of(kernel, program, |id| timing(kernel, program, id).0);
-        let mut slots: IndexVec<Id, Slot> = vec![Slot::default(); nodes].into();
-        for &id in &kernel.cells {
-            (slots[id].latency, slots[id].delay) = timing(kernel, program, id);
-        }
+    fn new(kernel: &'a Kernel, program: &Program, options: Options) -> Self {
+        let Constraints { edges, nodes } = Constraints::of(kernel, program, options.flow);
+        let slots: IndexVec<Id, Slot> = vec![Slot::default(); nodes].into();
         let (into, from) =
             (Edges::by(edges.clone(), nodes, |edge| edge.to), Edges::by(edges, nodes, |edge| edge.from));
-        Self { kernel, budget: period.saturating_sub(Device::default().timing().register), slots, into, from }
+        Self { kernel, budget: options.fabric().budget, slots, weights: weights(kernel), into, from }
+    }
+
+    /// The least by which the stage of an edge's end exceeds that of its start.
+    fn gap(&self, edge: &Edge, interval: u32) -> i64 {
+        let latency = if edge.is_data { self.slots[edge.from].takes.latency } else { 0 };
+        i64::from(edge.gap + latency) - i64::from(edge.laps) * i64::from(interval)
     }
 
     /// The nodes in program order, with each joint after the last cell that it follows.
@@ -196,7 +201,10 @@ impl<'a> Scheduler<'a> {
     /// fits the interval. Unless `is_timed`, its logic may be longer than the clock.
     fn place(&mut self, group: &[Id], interval: u32, is_timed: bool, heeds_others: bool) -> bool {
         group.iter().for_each(|&id| self.slots[id].stage = 0);
-        let returns = group.iter().filter(|&&id| self.into.at(id).iter().any(|edge| edge.laps > 0)).count();
+        let looks_back = |edge: &Edge| {
+            edge.laps > 0 || (edge.from > edge.to && self.slots[edge.from].group == self.slots[edge.to].group)
+        };
+        let returns = group.iter().filter(|&&id| self.into.at(id).iter().any(looks_back)).count();
         for pass in 0..2 * returns + 3 {
             let mut moved = false;
             for &id in group {
@@ -219,7 +227,7 @@ impl<'a> Scheduler<'a> {
         for edge in self.into.at(id) {
             let from = &self.slots[edge.from];
             let is_ours = from.group == slot.group;
-            let Some(stage) = (from.stage + edge.gap).checked_sub(edge.laps.saturating_mul(interval)) else {
+            let Ok(stage) = u32::try_from(i64::from(from.stage) + self.gap(edge, interval)) else {
                 continue;
             };
             let ready = if edge.is_data { from.ready() } else { 0 };
@@ -232,27 +240,27 @@ impl<'a> Scheduler<'a> {
         }
         let (stage, start) = earliest;
         let overruns =
-            start > 0 && slot.own_delay() > 0 && start.saturating_add(slot.own_delay()) > self.budget;
+            start > 0 && slot.takes.delay > 0 && start.saturating_add(slot.takes.delay) > self.budget;
         if is_timed && overruns { (stage + 1, 0) } else { earliest }
     }
 
     /// Moves a group as late as its users allow, if its inputs are no wider than its results.
     fn sink(&mut self, group: &[Id], interval: u32) {
-        let (number, graph) = (self.slots[group[0]].group, &self.kernel.graph);
+        let number = self.slots[group[0]].group;
         let is_other = |id: Id| self.slots[id].group != number;
         let (mut slack, mut inputs, mut saved) = (None::<u32>, Args::new(), 0);
         for &id in group {
             let slot = &self.slots[id];
-            let ready = if group.len() == 1 { slot.delay } else { slot.ready() };
+            let ready = if group.len() == 1 { slot.lead() } else { slot.ready() };
             for edge in self.from.at(id).iter().filter(|edge| is_other(edge.to)) {
                 let user = &self.slots[edge.to];
-                let room =
-                    (user.stage + edge.laps.saturating_mul(interval)).saturating_sub(slot.stage + edge.gap);
+                let room = (i64::from(user.stage) - i64::from(slot.stage) - self.gap(edge, interval))
+                    .clamp(0, 1 << 30) as u32;
                 let overruns = edge.is_data && ready > 0 && ready.saturating_add(user.tail) > self.budget;
                 slack = Some(room.saturating_sub(overruns.into()).min(slack.unwrap_or(u32::MAX)));
             }
             if self.from.at(id).iter().any(|edge| edge.is_data && is_other(edge.to)) {
-                saved += graph[id].ty.bits;
+                saved += self.weights[id];
             }
             inputs.extend(
                 self.into
@@ -264,16 +272,12 @@ impl<'a> Scheduler<'a> {
         }
         inputs.sort_unstable();
         inputs.dedup();
-        let is_steady = |id: Id| matches!(graph[id].effect(), Some(Action::Arg(_)));
-        let spent: u32 = inputs
-            .iter()
-            .filter(|&&id| !is_steady(id))
-            .map(|&id| graph[id].ty.bits)
-            .filter(|&bits| bits > 1)
-            .sum();
-        let exchanges =
-            |&id: &Id| graph.cells.get(id).and_then(|cell| cell.effect()).is_some_and(Action::may_wait);
-        let moves = if spent <= saved && !group.iter().any(exchanges) { slack.unwrap_or(0) } else { 0 };
+        let spent: u32 = inputs.iter().map(|&id| self.weights[id]).filter(|&bits| bits > 1).sum();
+        let moves = if spent <= saved && !group.iter().any(|&id| self.is_exchange(id)) {
+            slack.unwrap_or(0)
+        } else {
+            0
+        };
         group.iter().for_each(|&id| self.slots[id].stage += moves);
         for &id in group.iter().rev() {
             let slot = &self.slots[id];
@@ -281,7 +285,90 @@ impl<'a> Scheduler<'a> {
                 self.from.at(id).iter().filter(|edge| edge.is_data).map(|edge| &self.slots[edge.to]);
             let after =
                 chained.filter(|user| user.stage == slot.stage).map(|user| user.tail).max().unwrap_or(0);
-            self.slots[id].tail = slot.own_delay().saturating_add(after);
+            self.slots[id].tail = slot.takes.delay.saturating_add(after);
         }
+    }
+
+    fn is_exchange(&self, id: Id) -> bool {
+        self.kernel.graph.cells.get(id).and_then(|cell| cell.effect()).is_some_and(Action::may_wait)
+    }
+
+    fn users(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.from.at(id).iter().filter(|edge| edge.is_data).map(|edge| edge.to)
+    }
+
+    fn last_use(&self, id: Id) -> Option<u32> {
+        self.users(id).map(|user| self.slots[user].stage).max()
+    }
+
+    fn bits(&self) -> u64 {
+        let wait = |id: Id| Some(self.last_use(id)? - self.slots[id].stage - self.slots[id].takes.latency);
+        self.kernel
+            .cells
+            .iter()
+            .map(|&id| u64::from(self.weights[id]) * u64::from(wait(id).unwrap_or(0)))
+            .sum()
+    }
+
+    /// The nearest nodes that are too far from `id` to share a stage with it.
+    fn out_of_reach(&self, id: Id, effort: &mut usize) -> Option<Vec<Id>> {
+        let (mut far, lead) = (Vec::new(), self.slots[id].lead());
+        let mut starts: BTreeMap<Id, Delay> =
+            self.users(id).filter(|_| lead > 0).map(|user| (user, lead)).collect();
+        while let Some((next, start)) = starts.pop_first() {
+            *effort = effort.checked_sub(1)?;
+            let Duration { latency, delay, .. } = self.slots[next].takes;
+            if delay > 0 && start + delay > self.budget {
+                far.push(next);
+            } else if latency == 0 {
+                for user in self.users(next) {
+                    let known = starts.entry(user).or_default();
+                    *known = (start + delay).max(*known);
+                }
+            }
+        }
+        Some(far)
+    }
+
+    /// Finds the stages with the fewest register bits, unless the kernel is too large for that.
+    fn retime(&mut self, interval: u32) -> Option<()> {
+        let stages: Vec<u32> = self.slots.iter().map(|slot| slot.stage).collect();
+        let last = stages
+            .iter()
+            .copied()
+            .max()
+            .filter(|&last| last > 0 && self.from.edges.len() < retime::EFFORT / 4)?;
+        let weights = self.slots.indices().map(|id| (!self.is_exchange(id)).then_some(0)).collect();
+        let edges =
+            self.from.edges.iter().map(|edge| (edge.from.index(), edge.to.index(), self.gap(edge, interval)));
+        let mut problem = Problem { stages, weights, constraints: edges.collect(), last };
+        let mut effort = 8 * retime::EFFORT;
+        for &id in &self.kernel.cells {
+            // Feedback that is too long for the clock stays so.
+            let gap = self.slots[id].takes.latency + 1;
+            let far = self.out_of_reach(id, &mut effort)?.into_iter();
+            let far = far.filter(|&far| self.slots[far].stage >= self.slots[id].stage + gap);
+            problem.constraints.extend(far.map(|far| (id.index(), far.index(), i64::from(gap))));
+            let (Some(last_use), bits @ 1..) = (self.last_use(id), i64::from(self.weights[id])) else {
+                continue;
+            };
+            let end = match self.users(id).collect::<Args>()[..] {
+                [only] => only.index(),
+                ref users => {
+                    problem
+                        .constraints
+                        .extend(users.iter().map(|user| (user.index(), problem.stages.len(), 0)));
+                    problem.stages.push(last_use);
+                    problem.weights.push(Some(0));
+                    problem.stages.len() - 1
+                }
+            };
+            for (node, change) in [(id.index(), -bits), (end, bits)] {
+                problem.weights[node].iter_mut().for_each(|weight| *weight += change);
+            }
+        }
+        problem.solve();
+        self.slots.iter_mut().zip(problem.stages).for_each(|(slot, stage)| slot.stage = stage);
+        Some(())
     }
 }

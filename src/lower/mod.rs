@@ -10,11 +10,14 @@ mod ports;
 mod program;
 mod prune;
 mod rounding;
+mod sums;
 mod translate;
+mod wiring;
 mod word;
 
 pub use affine::{Affine, gcd};
 pub use graph::{Arith, Graph, Id, Kind};
 pub use program::{Beat, Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
+pub use sums::{Addend, add_up};
 pub use translate::{Product, lower};
-pub use word::Word;
+pub use word::{Word, tiling};

@@ -105,6 +105,8 @@ pub struct Channel {
     pub ty: Word,
     pub end: End,
     pub beat: Beat,
+    /// The words that may still be pushed after it has said that it has no room.
+    pub reserve: usize,
 }
 
 /// What a channel's word holds, from its lowest bit up.
@@ -155,7 +157,7 @@ impl Beat {
 
 impl Channel {
     pub fn queue(name: String, ty: Word, depth: usize, filled: usize) -> Self {
-        Self { name, ty, end: End::Queue { depth, filled }, beat: Beat::of(ty) }
+        Self { name, ty, end: End::Queue { depth, filled }, beat: Beat::of(ty), reserve: 0 }
     }
 }
 

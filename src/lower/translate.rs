@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Arith, Id};
 use super::program::{Channel, ChannelId, Effect, Memory, MemoryId, Program, Register, RegisterId};
+use super::sums::Sums;
 use super::word::Word;
 use crate::fixed::{Fixed, Range};
 use crate::ir::{BlockId, Design, Loop, LoopId, Op, Role, Schedule, Stmt, StoreId, StoreKind, Tree, ValueId};
 use crate::precision::Plan;
+use crate::target::Fabric;
 
 /// What an integer program is to become.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,8 +25,11 @@ pub enum Product {
 }
 
 /// The integer program, in which each value counts the steps of its range in the plan.
-pub fn lower(design: &Design, plan: &Plan, product: Product) -> Program {
+pub fn lower(design: &Design, plan: &Plan, product: Product, fabric: Fabric) -> Program {
     let mut lowering = Lowering::new(design, plan, product);
+    if product == Product::Hardware {
+        lowering.sums = Sums::of(design, plan, fabric);
+    }
     for id in design.nodes.indices().filter(|&id| design.nodes[id].op.is_global()) {
         lowering.operation(id);
     }
@@ -55,6 +60,7 @@ pub(super) struct Lowering<'a> {
     /// How far back each value is looked at, until its delay line is built.
     lags: FxHashMap<ValueId, BTreeSet<u32>>,
     taps: FxHashMap<(ValueId, u32), Id>,
+    sums: Sums,
     /// The first cell that no statement computes yet.
     unplaced: Id,
 }
@@ -97,7 +103,7 @@ impl<'a> Lowering<'a> {
             }
         }
         let (cells, unplaced) = (vec![Id::FALSE; design.nodes.len()].into(), program.graph.cells.next_idx());
-        let (indices, failures, taps) = Default::default();
+        let (indices, failures, taps, sums) = Default::default();
         Self {
             design,
             plan,
@@ -110,6 +116,7 @@ impl<'a> Lowering<'a> {
             beat: (Id::FALSE, Vec::new()),
             lags,
             taps,
+            sums,
             unplaced,
         }
     }
@@ -231,7 +238,10 @@ impl<'a> Lowering<'a> {
             _ if range.constant().is_some() => (Id::FALSE, 0),
             Op::Index(repeat) => (self.indices[&repeat], 0),
             Op::Delay(steps) => (self.tap(id, steps), range.frac()),
-            _ => self.arithmetic(id),
+            _ => self
+                .sums
+                .build(id, &mut self.program.graph, &self.cells)
+                .unwrap_or_else(|| self.arithmetic(id)),
         };
         self.cells[id] = match range.constant() {
             Some(value) => self.program.graph.constant(value.raw(range.frac())),

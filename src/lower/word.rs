@@ -6,6 +6,7 @@ use dashu_int::ops::BitTest;
 use dashu_int::{IBig, Sign, UBig};
 
 use crate::fixed::Range;
+use crate::target::Blocks;
 
 /// A two's-complement or unsigned integer of at least one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,6 +93,19 @@ impl Word {
     pub fn grown(self, more: i32) -> Self {
         Self { bits: self.bits.saturating_add_signed(more).max(1), ..self }
     }
+}
+
+/// For each factor of a product in DSP blocks, the number of its parts and the bits of one.
+pub fn tiling(blocks: Blocks, factors: [Word; 2]) -> [(u32, u32); 2] {
+    let sign = u32::from(!blocks.has_unsigned || factors.iter().any(|factor| factor.signed));
+    let ways = [0, 1].map(|turn| {
+        [0, 1].map(|side| {
+            let (magnitude, bits) =
+                (factors[side].bits - u32::from(factors[side].signed), blocks.bits[side ^ turn] - sign);
+            (magnitude.div_ceil(bits).max(1), bits)
+        })
+    });
+    std::cmp::min_by_key(ways[0], ways[1], |[a, b]| a.0 * b.0)
 }
 
 impl fmt::Display for Word {

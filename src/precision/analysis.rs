@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::facts::Fact;
@@ -45,6 +45,8 @@ pub struct Analysis {
     forms: IndexVec<FlowId, Option<Box<Form>>>,
     guards: FxHashMap<FlowId, Vec<Fact>>,
     pub limits: FxHashMap<FlowId, Limits>,
+    /// The nodes that lie on a cycle.
+    pub in_cycles: FxHashSet<FlowId>,
     form_budget: usize,
     /// How many nodes have been evaluated, counting repeats.
     pub work: usize,
@@ -56,9 +58,18 @@ type Outcome = Option<(Range, Option<Form>)>;
 
 impl Analysis {
     pub fn new(graph: Graph) -> Self {
-        let (ranges, forms, guards, limits) = Default::default();
-        let mut analysis =
-            Self { graph, ranges, forms, guards, limits, form_budget: FORM_BUDGET.0, work: 0, cycles: 0 };
+        let (ranges, forms, guards, limits, in_cycles) = Default::default();
+        let mut analysis = Self {
+            graph,
+            ranges,
+            forms,
+            guards,
+            limits,
+            in_cycles,
+            form_budget: FORM_BUDGET.0,
+            work: 0,
+            cycles: 0,
+        };
         analysis.make_room();
         analysis
     }

@@ -36,6 +36,7 @@ impl Analysis {
         order::components(self.graph.nodes.len(), needs).iter().try_for_each(|part| {
             nodes.clear();
             nodes.extend(part.iter().map(|&node| FlowId::from_raw(node)));
+            self.in_cycles.extend(nodes.iter().filter(|_| part.len() > 1));
             self.solve(design, &nodes)
         })
     }

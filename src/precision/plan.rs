@@ -21,6 +21,8 @@ pub struct Plan {
     pub limits: FxHashMap<ValueId, Limits>,
     /// For each operation that runs and is yet to be expanded, its operands' ranges wherever it does.
     pub operands: FxHashMap<ValueId, Vec<Range>>,
+    /// Whether each value helps to make its own later values.
+    pub feeds_back: IndexVec<ValueId, bool>,
 }
 
 /// The exact ends that a value is kept within, and the range that it has before.
@@ -96,6 +98,10 @@ impl Plan {
             stores: stores.into_iter().map(or_zero).collect(),
             ports: ports.into_iter().map(or_zero).collect(),
             limits: design.nodes.indices().filter_map(limits).collect(),
+            feeds_back: flows
+                .iter()
+                .map(|flow| flow.is_some_and(|it| analysis.in_cycles.contains(&it)))
+                .collect(),
         })
     }
 

@@ -1,5 +1,6 @@
 //! Each value's range and format, and the size of the hardware.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -9,8 +10,7 @@ use crate::accel::Accel;
 use crate::error::{Result, Site};
 use crate::fixed::{Fixed, Format, Range};
 use crate::hardware::Part;
-use crate::ir::{Op, Port, StoreKind};
-use crate::lower::Arith;
+use crate::ir::{Op, Port, StoreKind, ValueId};
 use crate::sim::Activity;
 
 /// What was inferred for a design.
@@ -118,7 +118,11 @@ impl Accel {
 
         let (graph, live) = (&netlist.graph, netlist.live());
         let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
-        let products = cells().filter(|cell| cell.arith() == Some(&Arith::Mul));
+        let is_product = |&id: &ValueId| {
+            let varies = |&arg: &ValueId| plan.values[arg].constant().is_none();
+            matches!(design.nodes[id].op, Op::Mul) && design.nodes[id].args.iter().all(varies)
+        };
+        let products: BTreeSet<ValueId> = cells().filter_map(|cell| cell.origin).filter(is_product).collect();
         // Each read port of a memory is a copy of it.
         let copies = cells().filter_map(|cell| {
             if let Some(&Part::Read(ram)) = cell.effect() { Some(&netlist.rams[ram]) } else { None }
@@ -126,9 +130,7 @@ impl Accel {
         Ok(Analysis {
             outputs: ports(false).collect(),
             signals: ports(true).chain(stores).chain(values).collect(),
-            multipliers: products
-                .filter(|cell| cell.args.iter().all(|&arg| graph[arg].constant().is_none()))
-                .count(),
+            multipliers: products.len(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
             loops: netlist.controllers.iter().map(Activity::of).collect(),
         })

@@ -13,7 +13,7 @@ use super::{BATCH, Inbox, Pause};
 use crate::accel::Hardware;
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
-use crate::hardware::Signal;
+use crate::hardware::{Flow, Signal};
 use crate::ir::{PortId, PortKind};
 
 /// Hardware in which nothing has moved for this many cycles, with nothing withheld, never will.
@@ -39,6 +39,8 @@ pub struct Bench<'a> {
     fault: Option<Place>,
     staller: Staller,
     now: u64,
+    /// The cycles in which a fixed interface has had data.
+    steps: u64,
     quiet: u32,
     pub dram: Dram,
     pub inputs: IndexVec<PortId, Inbox>,
@@ -85,6 +87,7 @@ impl<'a> Bench<'a> {
             fault: pins.get(Signal::Fault),
             staller,
             now: 0,
+            steps: 0,
             quiet: 0,
             inputs: ports().map(|_| Inbox::default()).collect(),
             outputs: ports().map(|_| VecDeque::new()).collect(),
@@ -134,6 +137,10 @@ impl<'a> Bench<'a> {
             if let Some(source) = self.sources.iter().find(is_dry) {
                 return Ok(Pause::Needs(source.port));
             }
+            if self.hardware.interface.interface == Flow::Fixed {
+                self.step()?;
+                continue;
+            }
             let withholds = self.drive();
             let unknown = self.device.cycle(&self.driven, &mut self.sampled)?;
             self.now += 1;
@@ -143,16 +150,49 @@ impl<'a> Bench<'a> {
         Ok(Pause::Rests)
     }
 
+    /// A cycle of a fixed interface. Once the data has ended, the last inputs stay until the last results show.
+    fn step(&mut self) -> Result<()> {
+        if self.sources.iter().all(|source| !self.inputs[source.port].values.is_empty()) {
+            for source in &self.sources {
+                let fields = &mut self.inputs[source.port].values;
+                source.write(&mut self.driven, fields, &mut self.staller.rng);
+                fields.drain(..source.fields());
+            }
+            self.steps += 1;
+        }
+        let latency = u64::from(self.hardware.interface.latency.unwrap_or(0));
+        if self.steps == 0 || self.now == self.steps + latency {
+            self.quiet = QUIET_CYCLES;
+            return Ok(());
+        }
+        let unknown = self.device.cycle(&self.driven, &mut self.sampled)?;
+        self.now += 1;
+        if let Some(pin) = unknown.filter(|_| !self.has_faulted()) {
+            return Err(Error::mismatch(format!(
+                "`{}` has unknown bits in cycle {}",
+                self.pins.sampled[pin], self.now
+            )));
+        }
+        for (sink, _) in self.sinks.iter().filter(|_| self.now > latency) {
+            sink.read(&self.sampled, &mut self.outputs[sink.port]);
+        }
+        self.tally.record(&self.sampled[self.pins.activity.words()]);
+        self.cycles = self.now;
+        Ok(())
+    }
+
     /// Sets this cycle's inputs, and gives whether a value is held back.
     fn drive(&mut self) -> bool {
         let mut withholds = false;
         for source in &self.sources {
-            let fields = &self.inputs[source.port].values;
-            if source.valid.is_set(&self.driven) {
+            let (fields, Some([valid, _])) = (&self.inputs[source.port].values, source.handshake) else {
+                continue;
+            };
+            if valid.is_set(&self.driven) {
                 continue;
             } else if !fields.is_empty() && self.staller.allows() {
                 source.write(&mut self.driven, fields, &mut self.staller.rng);
-                source.valid.set(&mut self.driven, true);
+                valid.set(&mut self.driven, true);
                 continue;
             }
             withholds |= !fields.is_empty();
@@ -161,8 +201,8 @@ impl<'a> Bench<'a> {
                 .payload()
                 .for_each(|place| self.driven[place.words()].fill_with(|| self.staller.rng.u32(..)));
         }
-        for (sink, _) in &self.sinks {
-            sink.ready.set(&mut self.driven, self.staller.allows());
+        for [_, ready] in self.sinks.iter().filter_map(|(sink, _)| sink.handshake) {
+            ready.set(&mut self.driven, self.staller.allows());
         }
         self.dram.drive(self.now, &mut self.driven, &mut self.staller);
         withholds
@@ -174,14 +214,16 @@ impl<'a> Bench<'a> {
             return Err(format!("`{}` has unknown bits", self.pins.sampled[pin]));
         }
         for source in &self.sources {
-            if source.valid.is_set(&self.driven) && source.ready.is_set(&self.sampled) {
+            let Some([valid, ready]) = source.handshake else { continue };
+            if valid.is_set(&self.driven) && ready.is_set(&self.sampled) {
                 (0..source.fields()).for_each(|_| _ = self.inputs[source.port].values.pop_front());
-                source.valid.set(&mut self.driven, false);
+                valid.set(&mut self.driven, false);
             }
         }
         let mut offers = false;
         for (sink, offer) in &mut self.sinks {
-            let (is_valid, is_ready) = (sink.valid.is_set(&self.sampled), sink.ready.is_set(&self.driven));
+            let Some([valid, ready]) = sink.handshake else { continue };
+            let (is_valid, is_ready) = (valid.is_set(&self.sampled), ready.is_set(&self.driven));
             if !offer.holds(&self.sampled, || sink.payload().collect(), is_valid, is_ready) {
                 let name = &self.hardware.interface.ports[sink.port.index()].name;
                 return Err(format!("`{name}` withdrew or changed a value before it was taken"));

@@ -16,6 +16,7 @@ use crate::accel::Hardware;
 use crate::data::Staged;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fixed::Fixed;
+use crate::hardware::Flow;
 use crate::ir::{Design, PortId, PortKind, StoreKind, ValueId};
 
 pub struct Run<'a> {
@@ -180,13 +181,28 @@ impl<'a> Run<'a> {
             match pause {
                 Ok(Pause::Rests) => self.ports.report(&mut self.setup.progress),
                 Ok(Pause::Needs(port)) => self.refill(port, Some(bench))?,
-                Ok(Pause::Ended) if lags(self, bench) => return self.compare_fronts(|_| None),
+                Ok(Pause::Ended) if lags(self, bench) => {
+                    self.drop_unfinished_run();
+                    return self.compare_fronts(|_| None);
+                }
                 Ok(Pause::Ended) => break,
                 // The hardware may be ahead of an error in the design that explains its trouble.
                 Err(error) => return Err(self.explanation().unwrap_or(error)),
             }
         }
         Ok(())
+    }
+
+    /// A fixed interface takes a run's inputs together, so it gives nothing for a run that lacks one.
+    fn drop_unfinished_run(&mut self) {
+        for (outputs, port) in self.model.state.outputs.iter_mut().zip(&self.design.ports) {
+            if self.setup.accel.options.flow == Flow::Fixed
+                && port.kind.is_stream()
+                && outputs.len() <= port.fields()
+            {
+                outputs.clear();
+            }
+        }
     }
 
     /// An error that the model meets within the next few turns.

@@ -16,6 +16,7 @@ use super::run::Run;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::fixed::Number;
+use crate::hardware::Flow;
 use crate::tools::{Compiler, Language};
 
 /// The software model that runs a design. Both give the same results and the same errors.
@@ -227,6 +228,8 @@ pub fn cosim_all<'a>(simulations: impl IntoIterator<Item = Simulation<'a>>) -> R
                 return Err(Error::new(format!(
                     "the chance of a stall must be from 0 to 0.999, not {stall}"
                 )));
+            } else if stall > 0.0 && accel.options.flow == Flow::Fixed {
+                return Err(Error::new("a fixed interface has no handshakes to stall"));
             }
             Ok((Run::new(simulation)?, accel.hardware()?))
         };

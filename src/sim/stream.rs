@@ -19,23 +19,23 @@ pub struct Stream {
     format: Format,
     lanes: usize,
     data: Place,
-    pub valid: Place,
-    pub ready: Place,
+    /// The valid and the ready, unless the interface is fixed.
+    pub handshake: Option<[Place; 2]>,
     /// For frames: the keep and last pins.
     frame: Option<[Place; 2]>,
 }
 
 impl Stream {
     pub fn new(port: PortId, info: &PortInfo, pins: &Pins) -> Self {
-        let [data, valid, ready] =
-            [Signal::Data, Signal::Valid, Signal::Ready].map(|pin| pins.of_signal(pin(port)));
+        let handshake =
+            pins.get(Signal::Valid(port)).map(|valid| [valid, pins.of_signal(Signal::Ready(port))]);
+        let bits = info.format.bits.max(1).next_multiple_of(if handshake.is_some() { 8 } else { 1 });
         Self {
             port,
-            format: Format { bits: info.format.bits.max(1).next_multiple_of(8), ..info.format },
+            format: Format { bits, ..info.format },
             lanes: info.lanes.unwrap_or(info.shape.iter().product()),
-            data,
-            valid,
-            ready,
+            data: pins.of_signal(Signal::Data(port)),
+            handshake,
             frame: info.lanes.map(|_| [Signal::Keep, Signal::Last].map(|pin| pins.of_signal(pin(port)))),
         }
     }

@@ -25,14 +25,16 @@ pub struct Blocks {
     pub count: usize,
     /// The bits of the two signed operands, the wider first.
     pub bits: [u32; 2],
+    /// Whether two unsigned operands may have as many.
+    pub has_unsigned: bool,
 }
 
 impl Target {
     pub(crate) fn blocks(self) -> Option<Blocks> {
         match self {
-            Self::Ecp5 => Some(Blocks { count: 156, bits: [18, 18] }),
+            Self::Ecp5 => Some(Blocks { count: 156, bits: [18, 18], has_unsigned: true }),
             Self::Ice40 => None,
-            Self::Xilinx => Some(Blocks { count: 240, bits: [25, 18] }),
+            Self::Xilinx => Some(Blocks { count: 240, bits: [25, 18], has_unsigned: false }),
         }
     }
 }
@@ -65,5 +67,41 @@ impl Device {
     /// The blocks that products may take.
     pub fn blocks(self) -> Option<Blocks> {
         self.target.unwrap_or_default().blocks().filter(|_| self.dsp != Dsp::None)
+    }
+
+    /// The count of those that products with constants may take.
+    pub fn blocks_for_constants(self) -> usize {
+        self.target.and(self.blocks()).filter(|_| self.dsp == Dsp::Auto).map_or(0, |blocks| blocks.count)
+    }
+}
+
+/// A device at a clock.
+#[derive(Clone, Copy)]
+pub struct Fabric {
+    pub device: Device,
+    /// The time for logic in one stage.
+    pub budget: Delay,
+}
+
+impl Fabric {
+    pub fn new(device: Device, period: Option<Delay>) -> Self {
+        Self { device, budget: period.unwrap_or(DEFAULT_PERIOD).saturating_sub(device.timing().register) }
+    }
+
+    /// About how many adders fit one after another.
+    pub fn adders_per_stage(self) -> u32 {
+        (self.budget / self.device.timing().adder(16)).max(1)
+    }
+
+    /// The registers that a DSP block uses: none where an adder fits after it, else those at its
+    /// inputs and its output, and the one in its middle too if the block is known and slower than the clock.
+    pub fn product_latency(self) -> u32 {
+        let timing = self.device.timing();
+        let within = timing.multiplier - 2 * timing.block_edge;
+        match self.budget {
+            budget if budget >= timing.multiplier + timing.adder(36) => 0,
+            budget if budget >= within || self.device.target.is_none() => 2,
+            _ => 3,
+        }
     }
 }

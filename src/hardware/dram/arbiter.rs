@@ -6,7 +6,7 @@ use super::engine::unpack;
 use super::{Buses, Client, IN_FLIGHT};
 use crate::hardware::assemble::Shared;
 use crate::hardware::netlist::{Netlist, Signal};
-use crate::hardware::queue::Queue;
+use crate::hardware::queue::{Queue, Size};
 use crate::lower::{Arith, Id, Word};
 
 /// A pin of an AXI4 master. Every burst has the same ID, so there are no pins for one.
@@ -92,7 +92,13 @@ impl Master<'_> {
     }
 
     fn queue(&mut self, name: &str, bits: u32, depth: usize) -> Queue {
-        Queue::new(self.netlist, name, Word::unsigned(bits), depth, 0, self.shared.clear)
+        Queue::new(
+            self.netlist,
+            name,
+            Word::unsigned(bits),
+            Size { depth, reserve: 0, filled: 0 },
+            self.shared.clear,
+        )
     }
 
     /// A register that offers a word on a channel. Gives it, and whether it can take another.

@@ -6,7 +6,7 @@ use dashu_int::IBig;
 
 use super::buffers::Buffers;
 use super::{Run, Window};
-use crate::hardware::schedule::is_logic;
+use crate::hardware::timing::is_logic;
 use crate::lower::{Affine, Memory, MemoryId, Program};
 
 /// The most bits that pick a bank.

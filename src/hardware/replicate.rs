@@ -1,0 +1,42 @@
+//! Gives a control register with too many loads for the clock several copies, which share them.
+
+use std::collections::BTreeMap;
+
+use super::netlist::{Netlist, Part};
+use crate::lower::{Arith, Id, Kind};
+use crate::target::Fabric;
+
+pub fn replicate(netlist: &mut Netlist, fabric: Fabric) {
+    let timing = fabric.device.timing();
+    let Some(most) =
+        (5..16).map(|power| 1 << power).find(|&loads| timing.spread(2 * loads) > fabric.budget / 2)
+    else {
+        return;
+    };
+    let live = netlist.live();
+    let mut uses: BTreeMap<Id, Vec<(Id, usize, u32)>> = BTreeMap::new();
+    for (id, cell) in netlist.graph.cells.iter_enumerated().filter(|&(id, _)| live[id]) {
+        let controls = match cell.kind {
+            Kind::Arith(Arith::Mux) | Kind::Effect(Part::Read(_)) => 0..1,
+            Kind::Effect(Part::Register(_)) => 1..cell.args.len(),
+            _ => continue,
+        };
+        for place in controls
+            .filter(|&place| matches!(netlist.graph[cell.args[place]].effect(), Some(Part::Register(_))))
+        {
+            uses.entry(cell.args[place]).or_default().push((id, place, cell.ty.bits));
+        }
+    }
+    for (register, uses) in uses {
+        let (mut copy, mut loads) = (register, 0);
+        // The register itself keeps its other loads, which may be logic that is in more of a hurry.
+        let is_shared = uses.iter().map(|(_, _, bits)| bits).sum::<u32>() > most;
+        for (user, place, bits) in uses.into_iter().filter(|_| is_shared) {
+            if copy == register || loads + bits > most {
+                (copy, loads) = (netlist.copy_register(register), 0);
+            }
+            netlist.graph.cells[user].args[place] = copy;
+            loads += bits;
+        }
+    }
+}
