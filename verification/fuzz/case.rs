@@ -14,6 +14,10 @@ pub struct Case {
     pub samples: u64,
     pub stall: f64,
     pub clock: Option<f64>,
+    pub target: Option<Target>,
+    pub dsp: Dsp,
+    /// Whether it has a fixed interface, if its clock allows one.
+    pub is_fixed: bool,
     /// The input arrays, which make the design run once.
     pub arrays: Vec<(Vec<usize>, Format)>,
     pub bus_bits: u32,
@@ -34,6 +38,8 @@ pub enum Action {
     Constant(i64, i32),
     Binary(char, Pick, Pick),
     Scale(Pick, i64, i32),
+    /// Sums of products with constants, which have this many fraction bits. Each input is a value and its delay.
+    Linear(Vec<(Pick, usize)>, Vec<Vec<i64>>, i32),
     Abs(Pick),
     Shift(Pick, i32),
     Round(Pick, i32, Rounding),

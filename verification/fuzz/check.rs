@@ -16,7 +16,7 @@ const PATIENCE: u64 = 5000;
 pub enum Verdict {
     /// On this many values.
     Agreed(u64),
-    /// The model stops on an error in the design, and so does the target.
+    /// The model stops on an error in the design, and so does the subject.
     Trapped,
     /// The design has an error, such as an index that is always outside its memory.
     Refused,
@@ -25,14 +25,14 @@ pub enum Verdict {
 
 /// What is held against the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum Subject {
     Verilog(Simulator),
     C,
 }
 
-pub fn check(cases: &[Case], target: Target) -> Vec<Verdict> {
-    let built: Vec<_> = cases.iter().map(|case| build(case, target)).collect();
-    let Target::Verilog(simulator) = target else {
+pub fn check(cases: &[Case], subject: Subject) -> Vec<Verdict> {
+    let built: Vec<_> = cases.iter().map(|case| build(case, subject)).collect();
+    let Subject::Verilog(simulator) = subject else {
         return cases
             .iter()
             .zip(built)
@@ -52,7 +52,7 @@ pub fn check(cases: &[Case], target: Target) -> Vec<Verdict> {
     let outcomes = match cosim_all(runs) {
         Ok(outcomes) => outcomes,
         Err(error) if cases.len() == 1 => return vec![Verdict::Failed(error.to_string())],
-        Err(_) => return cases.chunks(1).flat_map(|case| check(case, target)).collect(),
+        Err(_) => return cases.chunks(1).flat_map(|case| check(case, subject)).collect(),
     };
     let mut outcomes = outcomes.into_iter();
     let verdict = |built: Result<Accel, Verdict>| match built.map(|_| outcomes.next().unwrap()) {
@@ -88,13 +88,13 @@ fn natively(case: &Case, accel: &Accel) -> Verdict {
     }
 }
 
-fn build(case: &Case, target: Target) -> Result<Accel, Verdict> {
+fn build(case: &Case, subject: Subject) -> Result<Accel, Verdict> {
     let folder = tempfile::tempdir().unwrap();
     let compile = || {
         let accel = write::design(case)?;
-        let [file, _] = match target {
-            Target::Verilog(_) => accel.hardware()?.write(folder.path())?,
-            Target::C => accel.software()?.write(folder.path())?,
+        let [file, _] = match subject {
+            Subject::Verilog(_) => accel.hardware()?.write(folder.path())?,
+            Subject::C => accel.software()?.write(folder.path())?,
         };
         Ok::<_, Error>((accel, file))
     };
@@ -104,10 +104,10 @@ fn build(case: &Case, target: Target) -> Result<Accel, Verdict> {
         Ok(Err(error)) => return Err(Verdict::Failed(error.to_string())),
         Err(_) => return Err(Verdict::Failed("the compiler panics".into())),
     };
-    let (linter, flags) = match target {
-        Target::Verilog(Simulator::Icarus) => return Ok(accel),
-        Target::Verilog(Simulator::Verilator) => ("verilator", "--lint-only -Wall"),
-        Target::C => ("cc", "-std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only"),
+    let (linter, flags) = match subject {
+        Subject::Verilog(Simulator::Icarus) => return Ok(accel),
+        Subject::Verilog(Simulator::Verilator) => ("verilator", "--lint-only -Wall"),
+        Subject::C => ("cc", "-std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only"),
     };
     let lint = Command::new(linter).args(flags.split(' ')).arg(file).output().unwrap();
     if lint.status.success() {

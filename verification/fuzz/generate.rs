@@ -11,12 +11,31 @@ const DEEPEST: usize = 3;
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     // Each design leans its own way, so that some are all arithmetic and some all control.
+    let is_fixed = rng.u8(..8) == 0;
     let leanings = [(); 4].map(|()| [0, 1, 3, 6][rng.usize(..4)]);
+    let leanings = if is_fixed {
+        [0, leanings[1], 0, 0]
+    } else {
+        [leanings[0].min(2) + 1, leanings[1], leanings[2], leanings[3]]
+    };
     let mut draw = Draw { rng, leanings };
-    let streams = (0..[0, 1, 1, 1, 2, 3][draw.rng.usize(..6)]).map(|_| draw.format()).collect();
+    let streams =
+        (0..[0, 1, 1, 1, 2, 3][draw.rng.usize(usize::from(is_fixed)..6)]).map(|_| draw.format()).collect();
     let args = (0..draw.rng.usize(1..3)).map(|_| draw.format()).collect();
-    let (stall, clock) = (draw.one(&[0.0, 0.3, 0.7]), draw.one(&[None, None, Some(40.0), Some(350.0)]));
-    let arrays = (0..draw.one(&[0, 0, 0, 1, 2]))
+    let (stall, clock) = (
+        draw.one(&[0.0, 0.3, 0.7]),
+        draw.one(&[None, None, Some(40.0), Some(150.0), Some(250.0), Some(400.0)]),
+    );
+    let target = draw.one(&[
+        None,
+        None,
+        Some(Target::Ecp5),
+        Some(Target::Ecp5),
+        Some(Target::Ice40),
+        Some(Target::Xilinx),
+    ]);
+    let dsp = draw.one(&[Dsp::Auto, Dsp::Auto, Dsp::Variable, Dsp::None]);
+    let arrays = (0..draw.one(&[0, 0, 0, 1, 2]) * usize::from(!is_fixed))
         .map(|_| (draw.shape(40), Format { bits: draw.one(&[1, 7, 8, 12, 16, 20, 32]), ..draw.format() }))
         .collect();
     let (bus_bits, buses, frames) = (
@@ -29,12 +48,15 @@ pub fn case(seed: u64) -> Case {
         streams,
         args,
         samples: 20 * (1 + seed % 4),
-        stall,
+        stall: if is_fixed { 0.0 } else { stall },
         clock,
+        target,
+        dsp,
+        is_fixed,
         arrays,
         bus_bits,
         buses,
-        frames,
+        frames: frames.filter(|_| !is_fixed),
         steps: draw.block(0),
     }
 }
@@ -131,8 +153,7 @@ impl Draw {
 
     fn step(&mut self, depth: usize) -> Step {
         let [ports, registers, memories, control] = self.leanings;
-        let weights =
-            [6, ports.min(2) + 1, registers, memories, if depth < DEEPEST { control.min(3) } else { 0 }];
+        let weights = [6, ports, registers, memories, if depth < DEEPEST { control.min(3) } else { 0 }];
         let mut left = self.rng.u32(..weights.iter().sum::<u32>());
         let kind =
             weights.iter().position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none());
@@ -155,6 +176,9 @@ impl Draw {
     }
 
     fn arithmetic(&mut self) -> Action {
+        if self.rng.u8(..10) == 0 {
+            return self.linear();
+        }
         let a = self.pick();
         match self.rng.u8(..67) {
             61..64 => {
@@ -188,6 +212,20 @@ impl Draw {
             53..58 => Action::Delay(a, self.one(&[1, 1, 1, 2, 3, 7, 33, 37])),
             _ => Action::Lookup((0..self.one(&[1, 2, 5, 16, 300])).map(|_| self.small()).collect(), a),
         }
+    }
+
+    /// A filter, a matrix or a mix of them, often with factors that recur.
+    fn linear(&mut self) -> Action {
+        let (first, reach, lags) = (self.pick(), self.one(&[1, 1, 2, 8]), self.one(&[1, 4, 12, 40]));
+        let inputs: Vec<_> = (0..self.rng.usize(1..10))
+            .map(|_| (first + self.rng.usize(..reach), self.rng.usize(..lags)))
+            .collect();
+        let most = self.one(&[2, 100, 30_000, i64::MAX]);
+        let factors: Vec<i64> = (0..self.one(&[2, 20])).map(|_| self.rng.i64(-most..=most)).collect();
+        let rows = (0..self.one(&[1, 1, 2, 4]))
+            .map(|_| inputs.iter().map(|_| self.one(&factors) * self.one(&[1, -1])).collect());
+        let rows = rows.collect();
+        Action::Linear(inputs, rows, self.frac())
     }
 
     fn register(&mut self) -> Action {

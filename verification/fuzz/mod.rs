@@ -14,20 +14,20 @@ use std::process::Command;
 use millrace::sim::Simulator;
 
 use self::case::Case;
-use self::check::{Target, Verdict, check};
+use self::check::{Subject, Verdict, check};
 use crate::support::setting;
 
 /// Designs to a build.
 const BATCH: usize = 20;
-const VERILATOR: Target = Target::Verilog(Simulator::Verilator);
-const ICARUS: Target = Target::Verilog(Simulator::Icarus);
+const VERILATOR: Subject = Subject::Verilog(Simulator::Verilator);
+const ICARUS: Subject = Subject::Verilog(Simulator::Icarus);
 
 /// Checks designs from seed `first` on, until `wanted` of them have run and agreed.
-fn fuzz(first: u64, wanted: usize, target: Target) {
+fn fuzz(first: u64, wanted: usize, subject: Subject) {
     let (mut seeds, mut agreed, mut trapped, mut refused, mut values) = (first.., 0, 0, 0, 0);
     while agreed < wanted {
         let cases: Vec<Case> = seeds.by_ref().take(BATCH).map(generate::case).collect();
-        for (case, verdict) in cases.iter().zip(check(&cases, target)) {
+        for (case, verdict) in cases.iter().zip(check(&cases, subject)) {
             match verdict {
                 Verdict::Agreed(compared) => (agreed, values) = (agreed + 1, values + compared),
                 Verdict::Trapped => trapped += 1,
@@ -35,7 +35,7 @@ fn fuzz(first: u64, wanted: usize, target: Target) {
                 Verdict::Failed(why) => {
                     eprintln!("seed {} fails: {why}", case.seed);
                     let (small, why) = shrink::shrink(case.clone(), why, |case| {
-                        check(std::slice::from_ref(case), target).remove(0)
+                        check(std::slice::from_ref(case), subject).remove(0)
                     });
                     let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
                     panic!("{small:?}\n{}\nseed {} fails: {why}", text.unwrap_or_default(), case.seed);
@@ -48,7 +48,7 @@ fn fuzz(first: u64, wanted: usize, target: Target) {
         );
     }
     println!(
-        "{target:?}: {agreed} designs agree on {values} values, {trapped} stop on the same error, {refused} are refused"
+        "{subject:?}: {agreed} designs agree on {values} values, {trapped} stop on the same error, {refused} are refused"
     );
 }
 
@@ -64,7 +64,7 @@ fn random_designs_agree_under_icarus() {
 
 #[test]
 fn random_designs_agree_in_c() {
-    fuzz(1 << 21, 150, Target::C);
+    fuzz(1 << 21, 150, Subject::C);
 }
 
 /// The address sanitizer must be loaded before all else, so this takes a process of its own.
@@ -86,7 +86,7 @@ fn random_designs_agree_in_c_under_sanitizers() {
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_in_c() {
-    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize * 5 / 2, Target::C);
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize * 5 / 2, Subject::C);
 }
 
 #[test]

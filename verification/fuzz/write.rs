@@ -26,7 +26,8 @@ pub fn design(case: &Case) -> Result<Accel> {
     let design = accel("fuzzed", || {
         let inputs: Vec<_> =
             case.streams.iter().enumerate().map(|(n, &it)| (input(&format!("x{n}"), it), it.bits)).collect();
-        let outputs = vec![output("y0"), output("y1"), output("y2"), arg_output("last")];
+        let streams = ["y0", "y1", "y2"].into_iter().filter(|_| !case.is_fixed).map(output);
+        let outputs = streams.chain([arg_output("last")]).collect();
         let mut scope = Scope { inputs, outputs, is_top: true, ..Scope::default() };
         scope
             .values
@@ -39,15 +40,20 @@ pub fn design(case: &Case) -> Result<Accel> {
         scope.declare_arrays(&case.arrays);
         case.steps.iter().for_each(|step| scope.step(step));
         // Whatever is not seen is optimised away, and so not tested.
-        stream_out("newest", scope.value(0));
+        row_out("newest", (0..1 + case.seed as usize % 3).map(|pick| scope.value(pick)));
         stream_out("all", sum(scope.values.iter().map(|value| value.0)));
         arg_out("registers", sum(scope.registers.iter().map(|register| register.get())));
     })?
     .buses(case.buses, case.bus_bits)?;
-    match case.clock {
-        Some(mhz) => design.clock(mhz),
-        None => Ok(design),
+    let design = case.target.into_iter().fold(design.dsp(case.dsp), Accel::target);
+    let design = case.clock.into_iter().try_fold(design, Accel::clock)?;
+    if !case.is_fixed {
+        return Ok(design);
     }
+    let design = design.interface(Flow::Fixed);
+    let is_refused =
+        design.hardware().is_err_and(|error| error.message().contains("cannot have a fixed interface"));
+    Ok(if is_refused { design.interface(Flow::Stream) } else { design })
 }
 
 #[derive(Clone, Default)]
@@ -117,9 +123,27 @@ impl Scope {
     }
 
     pub fn step(&mut self, Step { action, blocks }: &Step) {
+        if let Action::Linear(inputs, rows, frac) = action {
+            return self.linear(inputs, rows, *frac);
+        }
         let result =
             self.arithmetic(action).or_else(|| self.state(action)).or_else(|| self.control(action, blocks));
         self.values.extend(result);
+    }
+
+    fn linear(&mut self, inputs: &[(Pick, usize)], rows: &[Vec<i64>], frac: i32) {
+        let bits = inputs.iter().map(|&(pick, _)| self.bits(pick)).max().unwrap_or(0);
+        let delayed =
+            |&(pick, lag): &(Pick, usize)| self.value(pick).delay(if self.has_lanes { 0 } else { lag });
+        let inputs: Vec<Num> = inputs.iter().map(delayed).collect();
+        for row in rows {
+            let products =
+                row.iter().zip(&inputs).map(|(&factor, &input)| input * Fixed::from_raw(factor, frac));
+            let grown =
+                row.iter().map(|factor| 68 - factor.unsigned_abs().leading_zeros()).max().unwrap_or(0);
+            self.values
+                .push((products.fold(constant(row[0] % 3), |total, product| total + product), bits + grown));
+        }
     }
 
     fn arithmetic(&self, action: &Action) -> Option<(Num, u32)> {

@@ -78,6 +78,18 @@ impl Chooser {
         let ways = forms.iter().flat_map(|&form| methods.iter().map(move |&method| (form, method)));
         let built = ways.filter_map(|(form, method)| build(rows, plan, form, method, self.fabric));
         let (network, results, cost) = built
+            .inspect(|(n, r, cost)| {
+                if std::env::var("ALL").is_ok() {
+                    eprintln!(
+                        "  nodes {} logic {} ff {} blocks {} depth {}",
+                        n.nodes.len(),
+                        cost.logic,
+                        cost.flip_flops,
+                        cost.blocks,
+                        r.iter().map(|t| n.nodes[t.node].depth).max().unwrap()
+                    );
+                }
+            })
             .filter(|(_, _, cost)| cost.blocks <= self.blocks)
             .min_by_key(|(_, _, cost)| cost.cells())
             .expect("sharing never gives up");

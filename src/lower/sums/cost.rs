@@ -21,8 +21,10 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// A device has logic cells and flip-flops in pairs, so the greater count matters most.
     pub fn cells(self) -> u64 {
-        self.logic + self.flip_flops + self.blocks as u64 * u64::from(BLOCK)
+        let [fewer, more] = [self.logic.min(self.flip_flops), self.logic.max(self.flip_flops)];
+        (fewer + 3 * more) / 2 + self.blocks as u64 * u64::from(BLOCK)
     }
 }
 
