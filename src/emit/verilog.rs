@@ -243,7 +243,10 @@ impl<'a> Printer<'a> {
     }
 
     fn word(&mut self, ram: RamId, address: Id) -> CompactString {
-        format_compact!("{}[{}]", self.rams[&ram], self.expressions.sized(address, self.address_bits(ram)))
+        let address = self.expressions.sized(address, self.address_bits(ram));
+        // Icarus widens the arithmetic in a subscript, but not that in a concatenation.
+        let (open, close) = if address.starts_with(['(', '~']) { ("{", "}") } else { ("", "") };
+        format_compact!("{}[{open}{address}{close}]", self.rams[&ram])
     }
 
     fn connections(&mut self, nets: &[Id]) -> fmt::Result {

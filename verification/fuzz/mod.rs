@@ -37,8 +37,10 @@ fn fuzz(first: u64, wanted: usize, subject: Subject) {
                     let (small, why) = shrink::shrink(case.clone(), why, |case| {
                         check(std::slice::from_ref(case), subject).remove(0)
                     });
-                    let text = write::design(&small).and_then(|accel| accel.text(millrace::Stage::Ir));
-                    panic!("{small:?}\n{}\nseed {} fails: {why}", text.unwrap_or_default(), case.seed);
+                    let accel = write::design(&small).unwrap();
+                    let text = accel.text(millrace::Stage::Ir).unwrap_or_default();
+                    let kept = accel.hardware().and_then(|it| it.write(env!("CARGO_TARGET_TMPDIR")));
+                    panic!("{small:?}\n{text}\nits hardware: {kept:?}\nseed {} fails: {why}", case.seed);
                 }
             }
         }
