@@ -24,9 +24,9 @@ module quantize (
   // From "designs/quantize.rs:15"
   wire net_1 = x_tdata[3] & (~(x_tdata[2:0] == 3'd0) | x_tdata[4]);
   wire signed [12:0] sum_s0 = {x_tdata[15], x_tdata[15:4]} + {12'd0, net_1};
-  wire net_2 = $signed(sum_s0) < $signed(13'd8064);
+  wire net_2 = $signed(sum_s0[12:7]) < $signed(6'd63);
   wire signed [7:0] choice_s0 = net_2 ? 8'd128 : 8'd127;
-  wire signed [7:0] choice_s0_1 = (net_2 | ($signed(13'd127) < $signed(sum_s0))) ? choice_s0 : sum_s0[7:0];
+  wire signed [7:0] choice_s0_1 = (net_2 | ($signed(6'd0) < $signed(sum_s0[12:7]))) ? choice_s0 : sum_s0[7:0];
 
   // State and control
   wire [2:0] activity_unused;
