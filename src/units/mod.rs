@@ -155,6 +155,7 @@ fn insert(design: &mut Design, plan: &mut Plan, id: ValueId, gates: &[Gate]) -> 
         let new =
             design.nodes.push(Node { op, args, block: if is_global { Tree::ROOT } else { block }, site });
         plan.values.push(gate.range.clone());
+        plan.feeds_back.push(plan.feeds_back[id] && !is_global);
         design.tree.blocks[block].stmts.extend((!is_global).then_some(Stmt::Eval(new)));
     }
     let result = design.nodes.last_idx();

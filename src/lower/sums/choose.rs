@@ -58,16 +58,7 @@ impl Chooser {
     pub fn cheapest(&mut self, rows: &[Row], plan: &Plan) -> (Network, Vec<Term>) {
         let inputs = || rows.iter().flat_map(|row| &row.inputs);
         let has_products = inputs().any(|input| input.factor.significant_bits() > 1);
-        let taste = |seed: u64| {
-            let env =
-                |name: &str, default: i32| std::env::var(name).map_or(default, |it| it.parse().unwrap());
-            Taste {
-                spare_levels: env("SL", (seed % 2) as i32),
-                overhang: env("OV", 6),
-                wait: env("WT", 20),
-                seed: seed / 2,
-            }
-        };
+        let taste = |seed: u64| Taste { spare_levels: (seed % 2) as i32, seed: seed / 2 };
         let mut methods = vec![Method::Shared(taste(0))];
         if has_products {
             methods.extend((1..self.tries).map(|seed| Method::Shared(taste(seed))));
@@ -78,31 +69,9 @@ impl Chooser {
         let ways = forms.iter().flat_map(|&form| methods.iter().map(move |&method| (form, method)));
         let built = ways.filter_map(|(form, method)| build(rows, plan, form, method, self.fabric));
         let (network, results, cost) = built
-            .inspect(|(n, r, cost)| {
-                if std::env::var("ALL").is_ok() {
-                    eprintln!(
-                        "  nodes {} logic {} ff {} blocks {} depth {}",
-                        n.nodes.len(),
-                        cost.logic,
-                        cost.flip_flops,
-                        cost.blocks,
-                        r.iter().map(|t| n.nodes[t.node].depth).max().unwrap()
-                    );
-                }
-            })
             .filter(|(_, _, cost)| cost.blocks <= self.blocks)
             .min_by_key(|(_, _, cost)| cost.cells())
             .expect("sharing never gives up");
-        if std::env::var("SHOW").is_ok() {
-            eprintln!(
-                "nodes {} logic {} ff {} blocks {} depth {}",
-                network.nodes.len(),
-                cost.logic,
-                cost.flip_flops,
-                cost.blocks,
-                results.iter().map(|t| network.nodes[t.node].depth).max().unwrap()
-            );
-        }
         self.blocks -= cost.blocks;
         (network, results)
     }

@@ -22,14 +22,16 @@ const PART_BITS: usize = 48;
 /// The pairs of a sum grow as the square of its digits, so they are sought among this many at a time.
 const MOST_DIGITS: u32 = 200;
 
-/// What the search prefers. Each penalty is in hundredths of an adder.
+/// What it costs, in hundredths of an adder, that two terms lie a whole word apart, and for each level
+/// that one waits for the other. Anything near these does about as well on random matrices.
+const OVERHANG: i32 = 96;
+const WAIT: i32 = 10;
+
+/// What the search prefers.
 #[derive(Clone, Copy)]
 pub struct Taste {
     /// The levels that a sum may take beyond the fewest.
     pub spare_levels: i32,
-    /// For each bit by which the two terms do not overlap, and each level that one waits for the other.
-    pub overhang: i32,
-    pub wait: i32,
     /// Breaks ties, if it is not 0.
     pub seed: u64,
 }
@@ -226,7 +228,7 @@ impl<'a> Search<'a> {
         let [a, b] = terms.map(|term| self.network.span(term));
         let [early, late] = terms.map(|term| self.network.nodes[term.node].depth);
         let (overhang, width) = ((a.0 - b.0).abs() + (a.1 - b.1).abs(), (a.1 - a.0).max(b.1 - b.0) + 4);
-        self.taste.overhang * overhang * 8 / width + self.taste.wait * early.abs_diff(late).min(16) as i32
+        OVERHANG * overhang / width + WAIT * early.abs_diff(late).min(16) as i32
     }
 
     /// Where the pair can stand for two digits: each a sum, and the digit of its first column.
