@@ -48,6 +48,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../docs/functions.md")]
+    struct Functions;
     #[doc = include_str!("../docs/accelerators.md")]
     struct Accelerators;
     #[doc = include_str!("../docs/vectors.md")]

@@ -107,8 +107,21 @@ impl Draft {
         let Op::Unrounded(function) = node.op.clone() else {
             return self.op(Op::Round(frac, mode), &[value]);
         };
-        let args = node.args.clone();
-        if let Some(result) = self.of_constants(&function, &args, frac, mode) {
+        let rounded = self.function(function, &node.args.clone(), frac, mode)?;
+        if let Some(name) = self.design.names.remove(&value) {
+            self.design.names.insert(rounded, name);
+        }
+        Ok(rounded)
+    }
+
+    fn function(
+        &mut self,
+        function: Function,
+        args: &[ValueId],
+        frac: i32,
+        mode: Rounding,
+    ) -> Result<ValueId> {
+        if let Some(result) = self.of_constants(&function, args, frac, mode) {
             return self.number(&result);
         }
         match function {
@@ -117,7 +130,7 @@ impl Draft {
                 self.op(Op::Function(Function::Divide, frac, mode), &[one, args[0]])
             }
             _ if mode.is_nearest() || matches!(function, Function::Divide | Function::Sqrt) => {
-                self.op(Op::Function(function, frac, mode), &args)
+                self.op(Op::Function(function, frac, mode), args)
             }
             _ => Err(Error::new(format!("`{function}` cannot be rounded by `{mode:?}`"))
                 .note("its result is either of the two steps around the true value")

@@ -169,6 +169,12 @@ impl Fixed {
         }
     }
 
+    /// About the logarithm to base 2, even of a number past the range of an `f64`.
+    pub(crate) fn log2(&self) -> f64 {
+        let magnitude = self.magnitude();
+        f64::from(magnitude) + self.shifted(-magnitude).round(40, Rounding::Even).to_f64().log2()
+    }
+
     /// This as an integer, if it is one and fits.
     pub fn to_i64(&self) -> Option<i64> {
         self.small_raw(0).or_else(|| self.is_on_step(0).then(|| self.raw(0).try_into().ok())?)

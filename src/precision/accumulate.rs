@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, hull};
 use super::flow::{FlowId, Kind};
-use super::interval;
-use crate::fixed::{Fixed, Range, Rounding};
+use super::{contract, interval};
+use crate::fixed::{Fixed, Function, Range, Rounding};
 use crate::ir::{BlockId, Design, Op};
 
 /// A value lies in `fixed`, or is some carried value plus `gain`.
@@ -126,6 +126,9 @@ impl Analysis {
                 interval::of_op(op, &inputs.iter().filter_map(Reach::bounded).collect::<Vec<_>>()).ok()?,
             ),
             Kind::Op(Op::Wrap { .. } | Op::Saturate(_) | Op::Check(_)) => inputs[0].clone(),
+            Kind::Op(Op::Function(Function::Sin | Function::Cos | Function::Tanh, frac, _)) => {
+                fixed(contract::within_one(*frac))
+            }
             Kind::Op(Op::Add) => (0..2)
                 .find_map(|n| inputs[n].bounded().map(|term| inputs[1 - n].map(|range| range + term)))?,
             Kind::Op(Op::Sub) => inputs[1].bounded().map(|term| inputs[0].map(|range| range - term))?,

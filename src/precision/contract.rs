@@ -11,6 +11,9 @@ pub const MOST_SAMPLES: usize = 1 << 20;
 
 pub fn of_function(function: &Function, args: &[&Range], frac: i32, mode: Rounding) -> Range {
     let (first, last) = (args[0], args[args.len() - 1]);
+    if matches!(function, Function::Sin | Function::Cos) && first.max() - first.min() > 7.into() {
+        return within_one(frac);
+    }
     let near_zero = [-&last.step(), Fixed::ZERO, last.step()];
     let mut lasts = vec![last.min(), last.max()];
     lasts.extend(near_zero.iter().filter(|x| last.contains(x)));
@@ -36,6 +39,12 @@ pub fn of_function(function: &Function, args: &[&Range], frac: i32, mode: Roundi
         Range::of(&values.chain(peaks.iter().map(|peak| peak.round(frac, mode))).collect::<Vec<_>>())
     });
     Range::new(ends[0].min().clone(), ends[1].max().clone(), frac)
+}
+
+/// The range of a sine, a cosine or a hyperbolic tangent, whatever its operand.
+pub fn within_one(frac: i32) -> Range {
+    let one = Fixed::ONE.round(frac, Rounding::Ceil);
+    Range::new(-&one, one, frac)
 }
 
 /// The range of a remainder that is never negative.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::analysis::{Analysis, Failure, hull};
 use super::flow::{FlowId, Kind};
-use crate::fixed::{Fixed, Range, Rounding};
+use crate::fixed::{Fixed, Function, Range, Rounding};
 use crate::ir::{BlockId, Design, Op};
 use crate::order;
 
@@ -73,7 +73,11 @@ impl Analysis {
         let result = match trips {
             Some(trips) if trips <= SHORT_LOOP => self.follow(design, &cycle, trips),
             _ => self.widen(design, &cycle).or_else(|failure| match trips {
-                Some(trips) if trips <= LONG_LOOP_WORK / nodes.len() => self.follow(design, &cycle, trips),
+                Some(trips)
+                    if trips <= LONG_LOOP_WORK / self.effort(nodes) =>
+                {
+                    self.follow(design, &cycle, trips)
+                }
                 _ => Err(failure),
             }),
         };
@@ -82,6 +86,16 @@ impl Analysis {
             Failure::TooWide(_, last) if trips != Some(1) => self.unbounded(&cycle, trips.is_some(), last),
             other => other,
         })
+    }
+
+    /// How many plain operations take as long to evaluate as these nodes.
+    fn effort(&self, nodes: &[FlowId]) -> usize {
+        let effort = |&id: &FlowId| match self.graph.nodes[id].kind {
+            Kind::Op(Op::Function(Function::Custom(_), ..)) => 1 << 14,
+            Kind::Op(Op::Function(..)) => 1 << 5,
+            _ => 1,
+        };
+        nodes.iter().map(effort).sum()
     }
 
     pub fn carried_by(&self, id: FlowId) -> Option<BlockId> {

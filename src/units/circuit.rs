@@ -19,7 +19,7 @@ pub fn table_cost(words: usize, bits: u32) -> Cost {
 
 /// That of logic, or of 18-bit DSP blocks at the logic that each is worth.
 pub fn product_cost(a: u32, b: u32) -> Cost {
-    Cost::from((a * b).min(200 * a.div_ceil(18) * b.div_ceil(18)))
+    Cost::from((2 * a * b).min(200 * a.div_ceil(18) * b.div_ceil(18)))
 }
 
 pub enum Step {
@@ -81,10 +81,19 @@ impl Circuit {
 
     /// Builds each of the rivals, and keeps the cheapest.
     pub fn cheapest<'a>(&'a self, rivals: &[&dyn Fn() -> Option<Wire<'a>>]) -> Option<Wire<'a>> {
+        self.cheapest_of(rivals, |rival| rival())
+    }
+
+    /// The same, for rivals that one function builds.
+    pub fn cheapest_of<'a, T>(
+        &'a self,
+        rivals: &[T],
+        build: impl Fn(&T) -> Option<Wire<'a>>,
+    ) -> Option<Wire<'a>> {
         let (start, ceiling) = (self.gates.borrow().len(), self.ceiling.get());
         let mut best = None;
         for rival in rivals {
-            let wire = rival().filter(|_| self.budget() > 0);
+            let wire = build(rival).filter(|_| self.budget() > 0);
             if wire.is_some() {
                 self.ceiling.set(Some(self.cost()));
             }
@@ -162,7 +171,8 @@ impl<'a> Wire<'a> {
             return self.mux(second.clone(), first.clone());
         }
         let range = Range::of(if index.constant().is_some() { &values[values.len() - 1..] } else { &values });
-        let cost = table_cost(words, range.format().bits);
+        // Synthesis merges a run of equal entries.
+        let cost = table_cost(values.chunk_by(Fixed::eq).count(), range.format().bits);
         self.circuit.push(Step::Table(name.into(), values), vec![self.place], range, cost)
     }
 

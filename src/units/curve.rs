@@ -48,17 +48,17 @@ impl<'f> Smooth<'f> {
     fn taylor(&self, n: usize, low: &Fixed, high: &Fixed) -> f64 {
         let (order, nearest) = (n as f64, (&Fixed::ZERO).clamp(low, high).abs());
         let sum = |term: &dyn Fn(f64) -> f64| (1..=n).map(|k| term(k as f64).abs().log2()).sum::<f64>();
-        let power = |power: f64| sum(&|k| (power + 1.0 - k) / k) + (power - order) * log2(&nearest);
+        let power = |power: f64| sum(&|k| (power + 1.0 - k) / k) + (power - order) * nearest.log2();
         match self.function {
             Function::Recip => power(-1.0),
             Function::Sqrt => power(0.5),
             Function::Rsqrt => power(-0.5),
-            Function::Log => -order.log2() - order * log2(&nearest),
+            Function::Log => -order.log2() - order * nearest.log2(),
             Function::Exp => high.to_f64() * LOG2_E - sum(&|k| k),
             Function::Atan2 => -order.log2(),
             // The sum over its poles, at the odd multiples of iπ/2.
             Function::Tanh => {
-                (1.0 - order) * nearest.to_f64().hypot(FRAC_PI_2).log2() - log2(&nearest).max(0.0)
+                (1.0 - order) * nearest.to_f64().hypot(FRAC_PI_2).log2() - nearest.log2().max(0.0)
             }
             Function::Sin | Function::Cos => -sum(&|k| k),
             other => unreachable!("{other} is not a smooth curve"),
@@ -78,14 +78,9 @@ impl Curve for Smooth<'_> {
     fn error(&self, segment: &Segment, degree: usize, _: f64) -> f64 {
         let low = &segment.start * &self.scale;
         let high = &low + &self.scale.shifted(segment.width);
-        let reach = f64::from(segment.width - 1) + log2(&self.scale);
+        let reach = f64::from(segment.width - 1) + self.scale.log2();
         let bound = self.taylor(degree + 1, &low, &high) + (degree + 1) as f64 * reach - degree as f64;
         // The nodes and this bound are themselves rounded.
         1.01 * (bound + f64::from(self.frac)).exp2()
     }
-}
-
-/// It holds for numbers past the range of an `f64`.
-fn log2(x: &Fixed) -> f64 {
-    f64::from(x.magnitude()) + x.shifted(-x.magnitude()).round(40, Rounding::Even).to_f64().log2()
 }

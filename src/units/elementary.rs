@@ -58,9 +58,9 @@ pub fn sine(x: Wire<'_>, phase: u8, frac: i32) -> Option<Wire<'_>> {
     Some(curve.estimate(angle, 0.09)?.floor(frac).negated_if(quadrant.bit(1)))
 }
 
-/// That of the operand's size, as far as it differs from 1 by 1/128 of a step.
+/// That of the operand's size, as far as it differs from 1 by 1/64 of a step.
 pub fn tanh(x: Wire<'_>, frac: i32) -> Option<Wire<'_>> {
-    let size = clipped(x.abs(), Op::Min, f64::from(frac.max(0) + 8) * LN_2 / 2.0, Rounding::Ceil);
+    let size = clipped(x.abs(), Op::Min, f64::from(frac.max(0) + 7) * LN_2 / 2.0, Rounding::Ceil);
     Some(curve::faithful(&Function::Tanh, size, frac)?.negated_if(x.is_negative()))
 }
 

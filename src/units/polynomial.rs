@@ -40,68 +40,87 @@ pub struct Goal {
     pub most_degree: usize,
 }
 
+/// A way to meet a goal.
+struct Layout {
+    segments: Vec<Segment>,
+    degree: usize,
+    /// A guess, made with no coefficient known.
+    cost: Cost,
+}
+
 /// The estimate of the cheapest degree and segments, if any meet the goal within the budget.
 pub fn estimate<'a>(curve: &dyn Curve, x: Wire<'a>, goal: &Goal) -> Option<Wire<'a>> {
-    let (range, allowed) = (x.range(), SHARE * (0.5 - goal.slack));
-    let (mut best, mut budget) = (None, x.circuit().budget().saturating_mul(2));
+    let mut layouts = layouts(curve, x, goal);
+    layouts.sort_by_key(|layout| layout.cost);
+    // A bit more or less decides whether a product fits a DSP block, so short ones are built to see.
+    layouts.truncate(if goal.bits <= 40 { 4 } else { 1 });
+    x.circuit().cheapest_of(&layouts, |layout| horner(curve, x, layout, goal))
+}
+
+fn layouts(curve: &dyn Curve, x: Wire<'_>, goal: &Goal) -> Vec<Layout> {
+    let (range, mut layouts, mut budget) = (x.range(), Vec::new(), x.circuit().budget());
     for degree in 0..=goal.most_degree {
-        if cost(1, degree, goal.bits) > budget {
+        if cost(1, degree, goal.bits, 0) > budget {
             break;
         }
-        let fits = |segment: &Segment| error(curve, segment, degree, allowed) <= allowed;
+        let fits = |segment: &Segment| error(curve, segment, degree, goal).is_some();
         let Some(uneven) = halved(&range, goal.most_segments, fits) else { continue };
-        let even = even(&range, widths(&uneven).0, goal.most_segments).filter(|all| all.iter().all(fits));
-        for segments in even.into_iter().chain([uneven]) {
-            let cost = cost(segments.len(), degree, goal.bits) + locating_cost(&segments, x.bits());
-            if cost < budget {
-                (best, budget) = (Some((segments, degree)), cost);
+        let (least, most) = widths(&uneven);
+        let evens = (0..=2.min(least + range.frac()))
+            .filter_map(|finer| Some((even(&range, least - finer, goal.most_segments)?, finer as u32)));
+        for (segments, finer) in evens.chain((least < most).then_some((uneven, 0))) {
+            let cost = cost(segments.len(), degree, goal.bits, finer) + locating_cost(&segments, x.bits());
+            if cost / 2 < budget && segments.iter().all(fits) {
+                budget = budget.min(cost);
+                layouts.push(Layout { segments, degree, cost });
             }
         }
     }
-    let (segments, degree) = best?;
-    let strays = segments.iter().map(|segment| error(curve, segment, degree, allowed)).fold(0.0, f64::max);
-    Some(horner(curve, x, &segments, degree, goal, 0.5 - goal.slack - strays))
+    layouts
 }
 
-fn error(curve: &dyn Curve, segment: &Segment, degree: usize, enough: f64) -> f64 {
+/// How far a segment's polynomial strays, unless that is more than its share.
+fn error(curve: &dyn Curve, segment: &Segment, degree: usize, goal: &Goal) -> Option<f64> {
+    let allowed = SHARE * (0.5 - goal.slack);
+    let error = if segment.inputs.constant().is_some() { 0.0 } else { curve.error(segment, degree, allowed) };
     // The constant covers the error of the curve's values.
-    0.001 + if segment.inputs.constant().is_some() { 0.0 } else { curve.error(segment, degree, enough) }
+    (error <= allowed).then_some(error + 0.001)
 }
 
-/// Each coefficient is shorter than the one before by about the same number of bits.
-fn cost(segments: usize, degree: usize, bits: u32) -> Cost {
-    let term = |power: usize| {
-        let bits = 3 + bits * (degree + 1 - power) as u32 / (degree + 1) as u32;
-        table_cost(segments, bits)
-            + if power > 0 { product_cost(bits, bits) + 2 * Cost::from(bits) } else { 0 }
+/// Each coefficient is shorter than the one before by about the same number of bits, and by one more
+/// for each time that the segments are `finer` than they need be.
+fn cost(segments: usize, degree: usize, bits: u32, finer: u32) -> Cost {
+    let term = |power: u32| {
+        let bits = 3 + bits.saturating_sub(power * bits / (degree as u32 + 1) + power * finer);
+        let step = if power > 0 { product_cost(bits, bits) + 2 * Cost::from(bits) } else { 0 };
+        table_cost(segments, bits) + step
     };
-    (0..=degree).map(term).sum()
+    (0..=degree as u32).map(term).sum()
 }
 
-fn horner<'a>(
-    curve: &dyn Curve,
-    x: Wire<'a>,
-    segments: &[Segment],
-    degree: usize,
-    goal: &Goal,
-    room: f64,
-) -> Wire<'a> {
-    // The offset is at most 1, so no error grows. Each coefficient, each shortened offset and each
-    // product errs by half a step of `frac`, once the coefficient after it has half a step added.
-    let frac = goal.frac + ((3 * degree + 1) as f64 / 2.0 / room).log2().ceil() as i32;
-    let fitted: Vec<_> =
-        segments.iter().map(|segment| interpolate(curve, segment, degree, goal.frac)).collect();
+fn horner<'a>(curve: &dyn Curve, x: Wire<'a>, layout: &Layout, goal: &Goal) -> Option<Wire<'a>> {
+    let &Layout { ref segments, degree, .. } = layout;
+    let strays =
+        segments.iter().try_fold(0.0, |worst, it| Some(error(curve, it, degree, goal)?.max(worst)))?;
+    // The offset is at most 1, so no error grows. Each coefficient errs by half a step of `frac`, and
+    // so does each product, as half a step is added to it. The shortened offsets share what is left.
+    let (room, products) = (0.5 - goal.slack - strays, degree as f64);
+    let guard = ((1.5 * products + 0.5) / room).log2().ceil();
+    let (frac, left) = (goal.frac + guard as i32, (room * guard.exp2() - products - 0.5) / products);
+
+    let fitted: Vec<_> = segments.iter().map(|it| interpolate(curve, it, degree, goal.frac)).collect();
     let place = locate(x, segments, &goal.name);
     let coefficient = |power: usize| {
-        let lift = &Fixed::from_raw(u8::from(power < degree), frac + 1)
-            + &Fixed::from_raw(u8::from(power == 0), goal.frac + 1);
+        let half_step = |frac: i32, is_added: bool| Fixed::from_raw(is_added, frac + 1);
+        let lift = &half_step(frac, power < degree) + &half_step(goal.frac, power == 0);
         let entry =
             |&n: &usize| (fitted[n].get(power).unwrap_or(&Fixed::ZERO) + &lift).round(frac, Rounding::Even);
         place.index.table(&format!("{}_c{power}", goal.name), place.order.iter().map(entry).collect())
     };
-    (0..degree).rev().fold(coefficient(degree), |sum, power| {
-        coefficient(power) + (sum * place.offset.floor((frac + sum.magnitude() + 1).max(0))).floor(frac)
-    })
+    Some((0..degree).rev().fold(coefficient(degree), |sum, power| {
+        let needed = sum.range().abs().max().log2() + f64::from(frac) - left.log2();
+        coefficient(power) + (sum * place.offset.floor(needed.ceil().max(0.0) as i32)).floor(frac)
+    }))
 }
 
 /// The coefficients of the powers of a segment's offset, by Newton's divided differences.

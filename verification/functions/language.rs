@@ -37,6 +37,17 @@ fn a_result_has_the_range_of_the_true_function() {
 }
 
 #[test]
+fn a_long_loop_bounds_a_sum_of_its_own_sines() {
+    let design = accel("locked", || {
+        let x = stream_in("x", signed(8));
+        stream_out("y", over(1_000_000).fold(0, |phase, _| phase + (x - phase).sin().named("pull").round(8)));
+    });
+    let design = design.unwrap();
+    assert_eq!(design.range_of("y").unwrap().to_string(), "[-1000000, 1000000]");
+    assert_eq!(design.range_of("pull").unwrap().to_string(), "[-1, 1]");
+}
+
+#[test]
 fn functions_work_under_conditions_and_in_loops_and_feedback() {
     let guarded = Case::new("guarded", || {
         let (x, y) = (stream_in("x", signed(12)), output("y"));
