@@ -68,15 +68,22 @@ impl Analysis {
     /// The range of each carry.
     fn accumulated(&self, design: &Design, nodes: &[FlowId]) -> Option<FxHashMap<FlowId, Range>> {
         let mut families = UnionFind::new(nodes.len());
-        let mut reaches: Vec<Reach> = Vec::with_capacity(nodes.len());
-        let reach_of = |reaches: &[Reach], id: FlowId| match nodes.binary_search(&id) {
-            Ok(place) => reaches.get(place).cloned().unwrap_or_default(),
-            Err(_) => Reach { fixed: self.ranges[id].clone(), gain: None },
+        // `None` for a node that is neither, which does no harm unless it is carried.
+        let mut reaches: Vec<Option<Reach>> = Vec::with_capacity(nodes.len());
+        let reach_of = |reaches: &[Option<Reach>], id: FlowId| match nodes.binary_search(&id) {
+            Ok(place) => reaches.get(place).cloned().unwrap_or(Some(Reach::default())),
+            Err(_) => Some(Reach { fixed: self.ranges[id].clone(), gain: None }),
         };
         for &id in nodes {
-            let inputs: Vec<_> =
-                self.graph.nodes[id].inputs.iter().map(|&input| reach_of(&reaches, input)).collect();
-            reaches.push(self.reach(id, reaches.len(), &inputs, &mut families)?);
+            let node = &self.graph.nodes[id];
+            let inputs: Option<Vec<_>> = node.inputs.iter().map(|&input| reach_of(&reaches, input)).collect();
+            let reach = inputs.and_then(|inputs| self.reach(id, reaches.len(), &inputs, &mut families));
+            reaches.push(reach.or_else(|| match node.kind {
+                Kind::Op(Op::Function(Function::Sin | Function::Cos | Function::Tanh, frac, _)) => {
+                    Some(Reach { fixed: Some(contract::within_one(frac)), gain: None })
+                }
+                _ => None,
+            }));
         }
         let carries: Vec<_> =
             nodes.iter().copied().enumerate().filter(|(_, id)| self.carried_by(*id).is_some()).collect();
@@ -84,7 +91,7 @@ impl Analysis {
         for &(place, id) in &carries {
             let [entry, back] = [0, 1].map(|n| reach_of(&reaches, self.graph.nodes[id].inputs[n]));
             incoming.push(
-                back.or(&Reach { fixed: entry.fixed, gain: Some((place, Range::ZERO)) }, &mut families),
+                back?.or(&Reach { fixed: entry?.fixed, gain: Some((place, Range::ZERO)) }, &mut families),
             );
         }
         let mut totals: FxHashMap<usize, Reach> = FxHashMap::default();
@@ -96,7 +103,7 @@ impl Analysis {
         let passes = Range::new(Fixed::ZERO, self.passes(design, nodes, loops)?, 0);
         let bound = |place: usize| {
             let Reach { fixed, gain } = &totals[&families.find(place)];
-            let on_entry = &reaches[place].gain.as_ref()?.1;
+            let on_entry = &reaches[place].as_ref()?.gain.as_ref()?.1;
             Some(&(fixed.as_ref()? + on_entry) + &(&passes * &gain.as_ref()?.1))
         };
         carries.iter().map(|&(place, id)| Some((id, bound(place)?))).collect()
@@ -126,9 +133,6 @@ impl Analysis {
                 interval::of_op(op, &inputs.iter().filter_map(Reach::bounded).collect::<Vec<_>>()).ok()?,
             ),
             Kind::Op(Op::Wrap { .. } | Op::Saturate(_) | Op::Check(_)) => inputs[0].clone(),
-            Kind::Op(Op::Function(Function::Sin | Function::Cos | Function::Tanh, frac, _)) => {
-                fixed(contract::within_one(*frac))
-            }
             Kind::Op(Op::Add) => (0..2)
                 .find_map(|n| inputs[n].bounded().map(|term| inputs[1 - n].map(|range| range + term)))?,
             Kind::Op(Op::Sub) => inputs[1].bounded().map(|term| inputs[0].map(|range| range - term))?,

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::facts::Fact;
 use super::flow::{FlowId, Graph, Kind};
+use super::interval;
 use super::linear::{Form, Symbol};
 use super::plan::Limits;
-use super::interval;
 use crate::error::Error;
 use crate::fixed::{Fixed, Range};
 use crate::ir::{BlockId, Design, Op, StoreKind};

@@ -73,9 +73,7 @@ impl Analysis {
         let result = match trips {
             Some(trips) if trips <= SHORT_LOOP => self.follow(design, &cycle, trips),
             _ => self.widen(design, &cycle).or_else(|failure| match trips {
-                Some(trips)
-                    if trips <= LONG_LOOP_WORK / self.effort(nodes) =>
-                {
+                Some(trips) if trips <= LONG_LOOP_WORK / self.effort(nodes) => {
                     self.follow(design, &cycle, trips)
                 }
                 _ => Err(failure),
