@@ -10,7 +10,7 @@ pub fn design(params: &Params) -> Result<Accel> {
 
     accel("ddc", || {
         let frequency = arg_in("frequency", fixed(-0.5..0.5, 32));
-        let (x, y) = (stream_in("x", fixed(-1.0..1.0, frac)), complex_output("y"));
+        let x = stream_in("x", fixed(-1.0..1.0, frac));
 
         let phase = reg("phase", 0);
         let turns = phase.get().round_by(frac + 3, Rounding::Floor);
@@ -20,6 +20,8 @@ pub fn design(params: &Params) -> Result<Accel> {
         let mixed = (complex(cos.round(frac), sin.round(frac)) * x).round(frac);
 
         let filter = |x: Num| sum(taps.iter().enumerate().map(|(k, tap)| constant(tap).round(frac) * x.delay(k)));
-        downsample(mixed.map(filter), rate, |slow| y.write(slow.round(frac).saturate(-1.0..1.0)));
+        downsample([mixed.re, mixed.im].map(filter), rate, |parts| {
+            row_out("y", parts.map(|part| part.round(frac).saturate(-1.0..1.0)));
+        });
     })
 }

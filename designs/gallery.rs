@@ -19,7 +19,7 @@ gallery! {
     recip_f32 "recip_f32.rs": "The reciprocal of a binary32 number, by two tables and two Newton steps",
     sqrt_f32 "sqrt_f32.rs": "The square root of a binary32 number, by a table and two Newton steps",
     distance "distance.rs": "The distance between two points",
-    black_scholes "black_scholes.rs": "The prices of European options, one pair a cycle",
+    black_scholes "black_scholes.rs": "The prices of European call and put options",
     ddc "ddc.rs": "A digital down-converter: an oscillator, a mixer and a decimating filter",
     mlp "mlp.rs": "A neural network of two layers, with weights from files",
     copy "copy.rs": "Reverses and weights blocks of samples, with one `copy` for every kind of memory",

@@ -149,7 +149,7 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
         Failure::TooWide(id, range) => {
             let name = value_of(id).map_or("a register".into(), |value| design.describe(value));
             let error = Error::new(format!("{name} is past the limit of {MAX_BITS} bits"))
-                .note(format!("it needs {}", range.format()))
+                .note(format!("it needs at least {}", range.format()))
                 .help("round, saturate or wrap the values that it comes from");
             located(error, id)
         }

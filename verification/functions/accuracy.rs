@@ -5,7 +5,6 @@ use millrace::prelude::*;
 
 use super::oracle::{FUNCTIONS, audited, double, inputs, is_angle, is_faithful};
 use crate::support::gallery::build;
-use crate::support::setting;
 
 /// A line such as `recip 1 2 15 15` gives the op, the range, and the fraction bits in and out.
 fn function(line: &str) -> (Accel, &str, i32) {
@@ -121,8 +120,7 @@ fn random_ranges_and_widths() {
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_of_ranges_and_widths() {
-    let first = setting("FUZZ_SEED", 1000);
-    random_units(first..first + 2 * setting("FUZZ_DESIGNS", 2000));
+    random_units(super::long_run());
 }
 
 fn check_angles(y: Type, x: Type, frac: i32, count: usize) {

@@ -7,7 +7,7 @@ use millrace::prelude::*;
 
 use super::oracle::{audited, inputs};
 use crate::support::oracle::divide;
-use crate::support::{Case, check_all, setting, steps};
+use crate::support::{Case, check_all, steps};
 
 /// `a / b` in steps of 2^-`frac`, as a numerator and a positive denominator.
 fn fraction(a: &Fixed, b: &Fixed, frac: i32) -> (IBig, IBig) {
@@ -81,8 +81,7 @@ fn random_ranges_and_widths() {
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_of_ranges_and_widths() {
-    let first = setting("FUZZ_SEED", 1000);
-    random_divisions(first..first + 2 * setting("FUZZ_DESIGNS", 2000));
+    random_divisions(super::long_run());
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn a_down_converter_moves_a_tone_to_zero() {
     let (design, frequency, phase) = (build("ddc"), 0.2, 0.7);
     let x = (0..2000).map(|n| 0.9 * (TAU * frequency * f64::from(n) + phase).cos());
     let y = design.sim().arg("frequency", frequency).input("x", x).run().unwrap().floats("y");
-    assert_eq!(y.len(), 2 * 500);
+    assert_eq!((y.len(), design.analyze().unwrap().loops[0].ii), (2 * 500, 1));
     for sample in y.chunks(2).skip(8) {
         assert!((sample[0] - 0.45 * phase.cos()).hypot(sample[1] - 0.45 * phase.sin()) < 0.002, "{sample:?}");
     }
