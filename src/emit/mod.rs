@@ -1,6 +1,7 @@
 //! Text for other tools: Verilog, the description of its interface, and C. Nothing is decided here.
 
 pub(crate) mod c;
+mod ecp5;
 mod expression;
 mod interface;
 mod names;

@@ -70,33 +70,35 @@ fn width(ty: Word) -> CompactString {
     if ty.bits == 1 && !ty.signed { "".into() } else { format_compact!("{sign}[{}:0] ", ty.bits - 1) }
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     design: &'a Design,
-    netlist: &'a Netlist,
-    interface: &'a Interface,
+    pub netlist: &'a Netlist,
+    pub interface: &'a Interface,
     rams: BTreeMap<RamId, CompactString>,
-    expressions: Expressions<'a>,
-    names: Names,
-    text: String,
+    pub expressions: Expressions<'a>,
+    pub names: Names,
+    pub text: String,
 }
 
 impl<'a> Printer<'a> {
     fn module(&mut self) -> fmt::Result {
         self.header()?;
-        self.memories()?;
-        let nets: Vec<Id> =
+        let mut nets: Vec<Id> =
             self.expressions.names.indices().filter(|&id| self.expressions.names[id].is_some()).collect();
+        // A copy of a register is made after the logic that uses it.
+        nets.sort_by_key(|id| !self.netlist.copies.contains(id));
+        self.memories(&nets)?;
         self.logic(&nets)?;
         self.connections(&nets)?;
         self.registers(&nets)?;
         self.memory_ports(&nets)?;
         let sources = self.instances(&nets)?;
-        let multiplier = self.multipliers(&nets)?;
+        let blocks = self.ecp5_blocks(&nets)?;
         self.unused()?;
         writeln!(self.text, "endmodule\n`default_nettype wire")?;
         let sources =
             sources.into_iter().map(|source| format!("// A black box, as it was given.\n{}", source.trim()));
-        for source in sources.chain(multiplier) {
+        for source in sources.chain(blocks) {
             writeln!(self.text, "\n// verilator lint_off DECLFILENAME\n{source}")?;
             writeln!(self.text, "// verilator lint_on DECLFILENAME")?;
         }
@@ -124,31 +126,6 @@ impl<'a> Printer<'a> {
             sources.insert(&foreign.verilog[..]);
         }
         Ok(sources)
-    }
-
-    /// Gives the module that they are instances of, if there are any.
-    fn multipliers(&mut self, nets: &[Id]) -> Result<Option<String>, fmt::Error> {
-        let (graph, mut module) = (&self.netlist.graph, None);
-        for &id in nets.iter().filter(|&&id| matches!(graph[id].effect(), Some(Part::Multiplier))) {
-            let module =
-                module.get_or_insert_with(|| self.names.fresh(&format!("{}_dsp", self.interface.module)));
-            let (factors, enables) = graph[id].args.split_at(2);
-            let is_signed = factors.iter().any(|&factor| graph[factor].ty.signed);
-            let [a, b] = [factors[0], factors[1]].map(|factor| self.expressions.sized(factor, 18));
-            let enables: Vec<_> =
-                enables.iter().rev().map(|&enable| self.expressions.sized(enable, 1)).collect();
-            let product = self.expressions.name(id).to_owned();
-            writeln!(
-                self.text,
-                "\n  {module} #(.SIGNED({}), .LATENCY({}), .BITS({})) {} (\n    .clk(clk), .ce({{{}}}), .a({a}), .b({b}), .p({product}));",
-                literal(&is_signed.into(), 1),
-                enables.len(),
-                graph[id].ty.bits,
-                self.names.fresh(&format!("{product}_dsp")),
-                enables.join(", "),
-            )?;
-        }
-        Ok(module.map(|module| include_str!("ecp5_dsp.v").trim_end().replace("ecp5_dsp", &module)))
     }
 
     fn header(&mut self) -> fmt::Result {
@@ -198,14 +175,29 @@ impl<'a> Printer<'a> {
     }
 
     /// An address has exactly the bits that a memory's size needs, and at least one.
-    fn address_bits(&self, ram: RamId) -> u32 {
+    pub(super) fn address_bits(&self, ram: RamId) -> u32 {
         Word::up_to(self.netlist.rams[ram].words - 1).bits
     }
 
-    fn memories(&mut self) -> fmt::Result {
+    fn memories(&mut self, nets: &[Id]) -> fmt::Result {
+        let (graph, fabric) = (&self.netlist.graph, self.netlist.fabric);
+        let clocked: BTreeSet<RamId> = nets
+            .iter()
+            .filter(|&&id| graph[id].args.len() > 1)
+            .filter_map(|&id| graph[id].effect()?.ram())
+            .collect();
         for (&id, name) in &self.rams {
             let ram = &self.netlist.rams[id];
-            writeln!(self.text, "  reg {}{name} [0:{}];", width(ram.ty), ram.words.max(2) - 1)?;
+            let (is_clocked, is_table) = (clocked.contains(&id), ram.contents.is_some());
+            let is_distributed =
+                fabric.device.target.is_some() && fabric.is_distributed(ram.words, ram.ty.bits);
+            let hints = [
+                (is_table && !is_clocked, "(* rom_style = \"logic\" *) "),
+                (!is_table && is_distributed && fabric.is_hurried(), "(* ram_style = \"distributed\" *) "),
+                (!is_table && is_clocked, "(* no_rw_check *) "),
+            ];
+            let hints: String = hints.iter().filter(|hint| hint.0).map(|hint| hint.1).collect();
+            writeln!(self.text, "  {hints}reg {}{name} [0:{}];", width(ram.ty), ram.words.max(2) - 1)?;
             for (place, word) in ram.contents.iter().flatten().enumerate() {
                 writeln!(self.text, "  initial {name}[{place}] = {};", literal(word, ram.ty.bits))?;
             }
@@ -223,7 +215,9 @@ impl<'a> Printer<'a> {
                 Kind::Effect(Part::Read(ram)) if cell.args.len() == 1 => {
                     ("wire", Some(self.word(*ram, cell.args[0])))
                 }
-                Kind::Effect(Part::Wire | Part::Instance(_) | Part::Multiplier) => ("wire", None),
+                Kind::Effect(Part::Wire | Part::Instance(_) | Part::Multiplier | Part::Blocks(_)) => {
+                    ("wire", None)
+                }
                 Kind::Effect(Part::Register(_) | Part::Read(_)) => ("reg", None),
             };
             let site = cell.origin.map(|origin| self.design.nodes[origin].site);
@@ -328,7 +322,16 @@ impl<'a> Printer<'a> {
             if let (Some(&Part::Read(ram)), &[address, enable]) =
                 (netlist.graph[id].effect(), &netlist.graph[id].args[..])
             {
-                ports.push((enable, self.expressions.name(id).into(), self.word(ram, address)));
+                let mut word = self.word(ram, address);
+                if let Some([writes, written, _]) = netlist.rams[ram].write {
+                    // Simulation shows what a block RAM makes of a word that is read as it is written.
+                    let (bits, writes) = (self.address_bits(ram), self.expressions.sized(writes, 1));
+                    let [read, written] = [address, written].map(|it| self.expressions.sized(it, bits));
+                    let unknown =
+                        format!("{writes} && {written} == {read} ? {}'bx :", netlist.rams[ram].ty.bits);
+                    word = format_compact!("`ifndef SYNTHESIS {unknown} `endif {word}");
+                }
+                ports.push((enable, self.expressions.name(id).into(), word));
             }
         }
         for (enable, target, value) in ports {

@@ -44,7 +44,7 @@ pub fn assemble(
     clients: &[Client],
     options: Options,
 ) -> (Netlist, Vec<Status>) {
-    let mut netlist = Netlist::default();
+    let mut netlist = Netlist::new(options.fabric());
     let reset = netlist.input(Signal::Reset, Word::BIT);
     let (mut clear, mut running, mut launch) = (reset, Id::TRUE, None);
     if !program.tree.is_endless() {

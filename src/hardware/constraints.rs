@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Flow;
 use super::guards::are_exclusive;
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
+use super::{Flow, Options};
 use crate::lower::{End, Id, Program};
 
 /// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals. A value also
@@ -28,6 +28,8 @@ struct Batch {
 
 /// No more writes than this are searched for sharing a cycle.
 const MOST_EXCLUSIVE: usize = 64;
+/// A wider register holds data, and not the state of a controller.
+const WIDEST_CONTROL: u32 = 64;
 
 pub struct Constraints {
     pub edges: Vec<Edge>,
@@ -36,7 +38,7 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    pub fn of(kernel: &Kernel, program: &Program, flow: Flow) -> Self {
+    pub fn of(kernel: &Kernel, program: &Program, options: Options) -> Self {
         let mut all = Self { edges: Vec::new(), nodes: kernel.graph.cells.len() };
         for &to in &kernel.cells {
             let operands =
@@ -65,12 +67,15 @@ impl Constraints {
         }
         batches.iter().for_each(|(&resource, batches)| all.order_accesses(kernel, resource, batches));
         all.order_tokens(kernel, &batches);
-        if flow == Flow::Fixed {
+        if options.flow == Flow::Fixed {
             all.align_results(kernel);
             return all;
         }
         all.order_exchanges(kernel);
         all.keep_calls_whole(kernel);
+        if options.fabric().is_hurried() {
+            all.keep_stalls_narrow(kernel, program);
+        }
         if program.tree.is_endless() {
             all.await_input(kernel, program);
         }
@@ -93,10 +98,13 @@ impl Constraints {
 
     /// Keeps the accesses to one resource in order, within a step and from one step to the next.
     fn order_accesses(&mut self, kernel: &Kernel, resource: Resource, batches: &[Batch]) {
-        // A memory forwards a word to a read in the same cycle; a register shows it in the next.
-        let visible = u32::from(!matches!(resource, Resource::Memory(_)));
-        let gap =
-            |earlier: &Batch, later: &Batch| if later.writes { u32::from(earlier.writes) } else { visible };
+        // A memory forwards a word to a read in the same cycle; a register shows it in the next. A
+        // block RAM cannot give a word's old value while it is written.
+        let is_memory = matches!(resource, Resource::Memory(_));
+        let (visible, overwritten) = (u32::from(!is_memory), u32::from(is_memory));
+        let gap = |earlier: &Batch, later: &Batch| {
+            if later.writes { overwritten.max(earlier.writes.into()) } else { visible }
+        };
         let writes: Vec<&Batch> = batches.iter().filter(|batch| batch.writes).collect();
         let (Some(&first_write), Some(&last_write)) = (writes.first(), writes.last()) else { return };
         for pair in batches.windows(2) {
@@ -119,7 +127,7 @@ impl Constraints {
             self.order(&last_write.cells, &first.cells, visible, 1);
         }
         if !last.writes {
-            self.order(&last.cells, &first_write.cells, 0, 1);
+            self.order(&last.cells, &first_write.cells, overwritten, 1);
         }
     }
 
@@ -147,25 +155,37 @@ impl Constraints {
     fn order_exchanges(&mut self, kernel: &Kernel) {
         let exchanges = kernel.actions().filter_map(|(id, action)| match action {
             Action::Pop(..) | Action::Peek(_) => Some((id, true)),
-            Action::Push(..) | Action::Fault => Some((id, false)),
+            Action::Push(..) | Action::Fault { of_input: false } => Some((id, false)),
             _ => None,
         });
-        let exchanges: Vec<(Id, bool)> = exchanges.collect();
-        let runs: Vec<_> = exchanges.chunk_by(|a, b| a.1 == b.1).collect();
-        for pair in runs.windows(2) {
-            let [earlier, later] =
-                [pair[0], pair[1]].map(|run| run.iter().map(|(id, _)| *id).collect::<Vec<_>>());
-            self.order(&earlier, &later, u32::from(pair[1][0].1), 0);
+        for pair in runs(exchanges.collect()).windows(2) {
+            self.order(&pair[0].0, &pair[1].0, u32::from(pair[1].1), 0);
         }
     }
 
     /// With no handshakes, all that a step gives out must show in one cycle.
     fn align_results(&mut self, kernel: &Kernel) {
         let results =
-            kernel.actions().filter(|(_, action)| matches!(action, Action::Push(..) | Action::Fault));
+            kernel.actions().filter(|(_, action)| matches!(action, Action::Push(..) | Action::Fault { .. }));
         let results: Vec<Id> = results.map(|(id, _)| id).collect();
         for (&from, &to) in results.iter().zip(results.iter().cycle().skip(1)) {
             self.order(&[from], &[to], 0, 0);
+        }
+    }
+
+    /// Whether a stage that pops will move is known late in its cycle: too late to reach a memory, a
+    /// queue or a wide register. What writes one of those comes a stage after the pops before it.
+    fn keep_stalls_narrow(&mut self, kernel: &Kernel, program: &Program) {
+        let steps = kernel.actions().filter_map(|(id, action)| match *action {
+            Action::Pop(..) | Action::Peek(_) => Some((id, true)),
+            Action::Write(..) | Action::Push(..) => Some((id, false)),
+            Action::Set(register) if program.registers[register].ty.bits > WIDEST_CONTROL => {
+                Some((id, false))
+            }
+            _ => None,
+        });
+        for pair in runs(steps.collect()).windows(2).filter(|pair| pair[0].1) {
+            self.order(&pair[0].0, &pair[1].0, 1, 0);
         }
     }
 
@@ -195,11 +215,16 @@ impl Constraints {
                 Action::Push(channel, _) if matches!(program.channels[channel].end, End::Port(..)) => {
                     results.push(id)
                 }
-                Action::Fault => results.push(id),
+                Action::Fault { of_input: false } => results.push(id),
                 _ => {}
             }
         }
         results.retain(|result| inputs.last().is_some_and(|input| result < input));
         self.order(&inputs, &results, 0, 1);
     }
+}
+
+/// The runs of cells that are of the same kind, each with that kind.
+fn runs(cells: Vec<(Id, bool)>) -> Vec<(Vec<Id>, bool)> {
+    cells.chunk_by(|a, b| a.1 == b.1).map(|run| (run.iter().map(|(id, _)| *id).collect(), run[0].1)).collect()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::kernel::Action;
 use super::netlist::{Controller, Netlist};
 use super::pipeline::Status;
+use super::queue::Size;
 use super::schedule::Pipeline;
 use super::tasks::Resource;
 use super::tokens::name_of;
@@ -60,9 +61,11 @@ pub fn describe(
         && program.tree.is_endless()
     {
         let shown = kernel.actions().filter_map(|(id, action)| match *action {
-            Action::Push(channel, _) => {
-                Some(stages[id] + 1 + u32::from(program.channels[channel].reserve > 0))
-            }
+            Action::Push(channel, _) => Some(
+                stages[id]
+                    + 1
+                    + Size::of(&program.channels[channel]).map_or(0, |it| 1 + it.latency(netlist.fabric)),
+            ),
             _ => None,
         });
         let taken = kernel

@@ -14,7 +14,7 @@ use super::kernel::{Action, Kernel};
 use super::memory::{Banking, Place, WindowId};
 use super::tasks::{Partition, Resource, Step, Task};
 use super::variables::Variables;
-use crate::ir::{Args, Design, LoopId};
+use crate::ir::{Args, Design, LoopId, Op};
 use crate::lower::{Affine, Arith, Effect, Graph, Id, Kind, Register, RegisterId, Word};
 
 pub fn flatten(
@@ -32,6 +32,7 @@ pub fn flatten(
     let (graph, variables, values, levels, words, writes) = Default::default();
     let mut flat = Flattener {
         nest,
+        design,
         name,
         depth: task.path.len(),
         graph,
@@ -61,6 +62,8 @@ struct Level {
     /// Whether this step is the iteration's first. The innermost block has only one.
     begins: Option<State>,
     index: Option<State>,
+    /// The next iteration's index, where the loop's end varies. With it at hand, one comparison finds the last.
+    beyond: Option<State>,
     /// Whether the iteration is the last.
     last: Id,
     /// Whether this step is the iteration's last. It is known once the inner loop has been left.
@@ -71,6 +74,7 @@ struct Level {
 
 struct Flattener<'a> {
     nest: &'a mut Nest,
+    design: &'a Design,
     banking: &'a Banking,
     /// What each window has read for its members, and each guard and value that one has yet to write.
     words: FxHashMap<WindowId, Vec<Id>>,
@@ -160,6 +164,7 @@ impl<'a> Flattener<'a> {
             active,
             begins,
             index,
+            beyond: None,
             last,
             ends: Id::TRUE,
             buffers: BTreeMap::new(),
@@ -195,16 +200,16 @@ impl<'a> Flattener<'a> {
             return self.open(Some(id), active, None, Id::TRUE);
         }
         let index = self.state(&format!("index{}", self.levels.len()), Word::of_value(&highest), 0);
-        let graph = &mut self.graph;
-        let last = if bound.is_some() {
-            graph.is(index.1, highest)
-        } else {
-            let step = graph.constant(repeat.step);
-            let next = graph.add(index.1, step);
-            let goes_on = graph.less(next, end);
-            graph.not(goes_on)
-        };
+        if bound.is_some() {
+            let last = self.graph.is(index.1, highest);
+            return self.open(Some(id), active, Some(index), last);
+        }
+        let (role, ty) = (format!("beyond{}", self.levels.len()), Word::of_value(&(highest + repeat.step)));
+        let beyond = self.register(&role, ty, Some(repeat.step.into()));
+        let goes_on = self.graph.less(beyond.1, end);
+        let last = self.graph.not(goes_on);
         self.open(Some(id), active, Some(index), last);
+        self.levels.last_mut().into_iter().for_each(|level| level.beyond = Some(beyond));
     }
 
     fn leave(&mut self) {
@@ -229,8 +234,14 @@ impl<'a> Flattener<'a> {
         }
         if let Some(State(register, index)) = level.index {
             let step = graph.constant(self.nest.program.tree.loops[repeat].step);
-            let onward = graph.arith(Arith::Add, &[index, step], graph[index].ty);
-            let (moves, next) = (graph.or(level.ends, done), graph.mux(done, Id::FALSE, onward));
+            let State(_, ahead) = level.beyond.unwrap_or(State(register, index));
+            let (moves, mut onward) =
+                (graph.or(level.ends, done), graph.arith(Arith::Add, &[ahead, step], graph[ahead].ty));
+            if let Some(State(register, beyond)) = level.beyond {
+                let next = graph.mux(done, step, std::mem::replace(&mut onward, beyond));
+                self.variables.set(graph, register, moves, next);
+            }
+            let next = graph.mux(done, Id::FALSE, onward);
             self.variables.set(graph, register, moves, next);
         }
         let outer = self.levels.last_mut().expect("a loop lies in a block");
@@ -341,7 +352,11 @@ impl<'a> Flattener<'a> {
             }
             Effect::Pop(channel) => graph.effect(Action::Pop(channel, Vec::new()), args, ty),
             Effect::Push(channel) => graph.effect(Action::Push(channel, Vec::new()), args, ty),
-            Effect::Fault => graph.effect(Action::Fault, args, ty),
+            Effect::Fault => {
+                let of_input =
+                    graph.origin.is_some_and(|it| matches!(self.design.nodes[it].op, Op::Take(..)));
+                graph.effect(Action::Fault { of_input }, args, ty)
+            }
             other => unreachable!("{other:?} belongs to no task"),
         }
     }

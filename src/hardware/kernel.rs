@@ -26,7 +26,10 @@ pub enum Action {
     /// Waits for a word, and leaves it there.
     Peek(ChannelId),
     Call(Arc<Foreign>),
-    Fault,
+    /// A check has failed. One of an input's own range need not keep its place among the exchanges.
+    Fault {
+        of_input: bool,
+    },
     /// An iteration of the loop ends. Only reports look at this.
     Count(LoopId),
     /// The task's last step has been through the whole pipeline.
@@ -83,7 +86,8 @@ impl Kernel {
         for (id, cell) in graph.cells.iter_enumerated() {
             match cell.effect() {
                 None | Some(Action::Arg(_) | Action::Get(_) | Action::Read(..) | Action::Call(_)) => {}
-                Some(Action::Set(_) | Action::Write(..) | Action::Fault) if cell.args[0] == Id::FALSE => {}
+                Some(Action::Set(_) | Action::Write(..) | Action::Fault { .. })
+                    if cell.args[0] == Id::FALSE => {}
                 Some(&Action::Set(register)) if is_private(register) => {
                     writes.entry(register).or_default().push(id)
                 }

@@ -41,10 +41,11 @@ struct Outlet {
 
 impl Link {
     pub fn new(netlist: &mut Netlist, channel: &Channel, flow: Flow, clear: Id) -> Self {
-        let Channel { name, ty, reserve, .. } = channel;
+        let Channel { name, ty, .. } = channel;
+        let queue = Size::of(channel).map(|size| Queue::new(netlist, name, size, clear));
         let (has_word, has_room, front, far) = match channel.end {
-            End::Queue { depth, filled } => {
-                let queue = Queue::new(netlist, name, *ty, Size { depth, reserve: *reserve, filled }, clear);
+            End::Queue { .. } => {
+                let queue = queue.expect("a queue has a size");
                 (queue.has_word, queue.has_room, queue.front, Far::Queue(queue))
             }
             End::Port(port, PortKind::StreamIn) if flow == Flow::Stream => {
@@ -67,9 +68,6 @@ impl Link {
                 let waits = netlist.graph.and_not(full, ready);
                 let has_room = netlist.graph.not(waits);
                 netlist.name(has_room, format!("{name}_has_room"));
-                let size = Size { depth: 2, reserve: *reserve, filled: 0 };
-                let queue =
-                    (*reserve > 0).then(|| Queue::new(netlist, &format!("{name}_queue"), *ty, size, clear));
                 let accepts = queue.as_ref().map_or(has_room, |queue| queue.has_room);
                 (Id::FALSE, accepts, word, Far::StreamOut(Outlet { word, full, has_room, queue }))
             }
@@ -101,7 +99,7 @@ impl Link {
                 let (mut loads, mut front, mut waits) = (push, value, full);
                 if let Some(queue) = queue {
                     (loads, front) = (netlist.graph.and(queue.has_word, has_room), queue.front);
-                    waits = netlist.graph.or(full, queue.has_word);
+                    waits = netlist.graph.any(&[&[full], &queue.holds[..]].concat());
                     queue.connect(netlist, push, value, loads);
                 }
                 netlist.load(word, front, loads);

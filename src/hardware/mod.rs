@@ -8,6 +8,7 @@ mod assemble;
 mod constraints;
 mod defer;
 mod delays;
+mod depths;
 mod describe;
 mod dram;
 mod fixed;
@@ -95,9 +96,9 @@ pub fn build(design: &Design, program: Program, options: Options) -> Result<Netl
         Flow::Fixed => fixed::check(design, &program, &pipelines)?,
         Flow::Stream => pipelines.iter_mut().for_each(|it| stalls::plan(it, &mut program, options.fabric())),
     }
-    queue::size(&mut program, &pipelines, &engines.round_trips);
+    depths::size(&mut program, &pipelines, &engines.round_trips);
     let (mut netlist, statuses) = assemble::assemble(design, &program, &pipelines, &engines.clients, options);
     describe::describe(&mut netlist, design, &program, pipelines.iter().zip(&statuses).collect(), &waits);
-    replicate::replicate(&mut netlist, options.fabric());
+    replicate::replicate(&mut netlist);
     Ok(netlist)
 }

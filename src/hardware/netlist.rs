@@ -12,6 +12,7 @@ use super::dram::Axi;
 use crate::error::{Error, Result, Site};
 use crate::ir::{Foreign, PortId};
 use crate::lower::{Graph, Id, Word};
+use crate::target::{Fabric, Target};
 
 define_index_type! {
     pub struct RamId = u32;
@@ -26,14 +27,26 @@ pub enum Part {
     Wire,
     /// The operands are the next value and an enable, and then a reset if it has a start.
     Register(Option<IBig>),
-    /// The operand is the address. With an enable after it, the word comes a cycle later, as it
-    /// was before that cycle's write.
+    /// The operand is the address. With an enable after it, the word comes a cycle later, and is
+    /// unknown if that cycle wrote it.
     Read(RamId),
+    /// The same with an enable, but two cycles later, from the output registers of an ECP5's block RAMs.
+    Blocks(RamId),
     /// An ECP5's DSP block. The operands are two factors, and then an enable for each of its registers.
     Multiplier,
     /// A black box. The operands are its enable and its inputs.
     Instance(Arc<Foreign>),
 }
+
+impl Part {
+    /// The memory that it reads.
+    pub fn ram(&self) -> Option<RamId> {
+        if let Self::Read(ram) | Self::Blocks(ram) = *self { Some(ram) } else { None }
+    }
+}
+
+/// The most words that one block RAM of an ECP5 has.
+const DEEPEST_BLOCK: usize = 1 << 14;
 
 pub struct Ram {
     pub name: String,
@@ -87,6 +100,7 @@ pub struct Controller {
 
 #[derive(Default)]
 pub struct Netlist {
+    pub fabric: Fabric,
     pub graph: Graph<Part>,
     pub rams: IndexVec<RamId, Ram>,
     /// What cells are called. These are not yet legal or distinct.
@@ -104,6 +118,10 @@ pub struct Netlist {
 }
 
 impl Netlist {
+    pub fn new(fabric: Fabric) -> Self {
+        Self { fabric, ..Self::default() }
+    }
+
     pub fn name(&mut self, id: Id, name: impl Into<CompactString>) -> Id {
         if self.graph[id].constant().is_none() {
             self.names.resize(self.graph.cells.len(), None);
@@ -175,15 +193,31 @@ impl Netlist {
         self.load(register, value, enable)
     }
 
-    /// Reads a word, a cycle late if there is an enable.
-    pub fn read(&mut self, ram: RamId, address: Id, enable: Option<Id>) -> Id {
-        let (name, ty) = (format!("{}_word", self.rams[ram].name), self.rams[ram].ty);
-        self.part(name, Part::Read(ram), &[&[address], enable.as_slice()].concat(), ty)
+    /// Reads a word, through a register for each enable.
+    pub fn read(&mut self, ram: RamId, address: Id, enables: &[Id]) -> Id {
+        let Ram { ref name, ty, words, ref contents, .. } = self.rams[ram];
+        let name = format!("{name}_word");
+        let has_blocks =
+            self.fabric.device.target == Some(Target::Ecp5) && contents.is_none() && words <= DEEPEST_BLOCK;
+        match *enables {
+            [first, second] if first == second && has_blocks => {
+                self.part(name, Part::Blocks(ram), &[address, first], ty)
+            }
+            _ => {
+                let (first, later) = enables.split_at(enables.len().min(1));
+                let word = self.part(&name, Part::Read(ram), &[&[address], first].concat(), ty);
+                self.through(&name, word, later)
+            }
+        }
     }
 
-    /// Reads a word a cycle late, seeing any of that cycle's `writes`: an enable, an address and a value.
-    pub fn read_through(&mut self, ram: RamId, address: Id, enable: Id, writes: &[[Id; 3]]) -> Id {
-        let stored = self.read(ram, address, Some(enable));
+    fn through(&mut self, name: &str, value: Id, enables: &[Id]) -> Id {
+        enables.iter().fold(value, |value, &enable| self.delayed(name, value, enable))
+    }
+
+    /// The same, but seeing any of the first cycle's `writes`: an enable, an address and a value.
+    pub fn read_through(&mut self, ram: RamId, address: Id, enables: &[Id], writes: &[[Id; 3]]) -> Id {
+        let stored = self.read(ram, address, enables);
         if writes.is_empty() {
             return stored;
         }
@@ -195,10 +229,8 @@ impl Netlist {
         let (hit, value) =
             (self.graph.any(&hits.iter().map(|hit| hit.0).collect::<Vec<_>>()), self.graph.one_of(&hits));
         let name = self.rams[ram].name.clone();
-        let (hit, value) = (
-            self.delayed(format!("{name}_hit"), hit, enable),
-            self.delayed(format!("{name}_forwarded"), value, enable),
-        );
+        let [hit, value] = [("hit", hit), ("forwarded", value)]
+            .map(|(role, net)| self.through(&format!("{name}_{role}"), net, enables));
         self.graph.mux(hit, value, stored)
     }
 
@@ -212,7 +244,7 @@ impl Netlist {
     pub fn live(&self) -> IndexVec<Id, bool> {
         let roots = self.pins.iter().map(|pin| pin.net).chain(self.activity).collect();
         self.graph.reachable(roots, |id, more| {
-            if let Some(&Part::Read(ram)) = self.graph[id].effect() {
+            if let Some(ram) = self.graph[id].effect().and_then(Part::ram) {
                 more.extend(self.rams[ram].write.iter().flatten());
             }
         })
@@ -221,7 +253,7 @@ impl Netlist {
     /// Checks that no logic feeds itself within a cycle.
     pub fn verify(&self) -> Result<()> {
         let is_clocked = |id: Id| match self.graph[id].effect() {
-            Some(Part::Register(_) | Part::Multiplier) => true,
+            Some(Part::Register(_) | Part::Multiplier | Part::Blocks(_)) => true,
             Some(Part::Instance(foreign)) => foreign.latency > 0,
             Some(Part::Read(_)) => self.graph[id].args.len() > 1,
             _ => false,

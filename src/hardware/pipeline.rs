@@ -262,11 +262,15 @@ impl Builder<'_> {
             Action::Get(register) => return shared.registers[register].net,
             Action::Set(register) => shared.registers[register].writes.push((acts, args[1])),
             Action::Read(memory, _) if is_logic(&self.program.memories[memory]) => {
-                return netlist.read(shared.memories[memory].ram, args[1], None);
+                return netlist.read(shared.memories[memory].ram, args[1], &[]);
             }
             Action::Read(memory, _) => {
                 let word = netlist.wire(
-                    format_compact!("{}_s{}", self.program.memories[memory].name, stage + 1),
+                    format_compact!(
+                        "{}_s{}",
+                        self.program.memories[memory].name,
+                        stage as u32 + self.pipeline.latencies[id]
+                    ),
                     self.program.memories[memory].ty,
                 );
                 self.reads.push(Read { cell: id, memory, address: args[1], word });
@@ -305,7 +309,7 @@ impl Builder<'_> {
                 self.waits[gate].push(netlist.graph.and_not(guard, link.has_room));
                 link.pushes.push((acts, args[1]));
             }
-            Action::Fault => shared.faults.push(acts),
+            Action::Fault { .. } => shared.faults.push(acts),
             Action::Count(repeat) => self.status.counts.push((repeat, acts)),
             Action::Finish => {
                 self.status.finished.into_iter().for_each(|flag| _ = netlist.load(flag, Id::TRUE, acts))
@@ -328,12 +332,8 @@ impl Builder<'_> {
             let writes = self.writes.get(&memory).into_iter().flatten();
             let due: Vec<_> = writes.filter(|(write, _)| is_due(*write)).map(|(_, port)| *port).collect();
             self.netlist.graph.origin = kernel.graph[cell].origin;
-            let value = self.netlist.read_through(
-                self.shared.memories[memory].ram,
-                address,
-                self.goes[stage as usize + 1],
-                &due,
-            );
+            let enables = &self.goes[stage as usize + 1..][..self.pipeline.latencies[cell] as usize];
+            let value = self.netlist.read_through(self.shared.memories[memory].ram, address, enables, &due);
             self.netlist.drive(word, value);
         }
     }

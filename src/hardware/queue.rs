@@ -1,77 +1,68 @@
-//! Queues: how deep they must be, and their hardware.
+//! A queue's hardware. Its flags are registers, so that a stall is known early in the cycle.
 
 use dashu_int::IBig;
-use index_vec::IndexVec;
 
-use super::dram::IN_FLIGHT;
-use super::kernel::Action;
 use super::netlist::{Netlist, Ram};
-use super::schedule::Pipeline;
-use crate::lower::{Arith, Channel, ChannelId, End, Id, Program, Word};
-use crate::target::{Delay, Timing};
+use super::timing::lookup_delay;
+use crate::lower::{Arith, Channel, End, Id, Word};
+use crate::target::{Delay, Fabric};
 
-/// A deeper queue is read a cycle ahead, so that it can be a block RAM.
-const DEEPEST_IN_LOGIC: usize = 32;
-
-/// Deepens each queue to hold what is in flight while its reader waits for a slower path.
-pub fn size(program: &mut Program, pipelines: &[Pipeline], round_trips: &[ChannelId]) {
-    // For each channel, the pipelines and stages that push to it, and those that pop it.
-    let mut ends: IndexVec<ChannelId, [Vec<(usize, u32)>; 2]> =
-        vec![Default::default(); program.channels.len()].into();
-    for (number, pipeline) in pipelines.iter().enumerate() {
-        for (id, action) in pipeline.kernel.actions() {
-            if let Action::Push(channel, _) | Action::Pop(channel, _) = *action {
-                ends[channel][usize::from(matches!(action, Action::Pop(..)))]
-                    .push((number, pipeline.stages[id]));
-            }
-        }
-    }
-    let mut feeds: Vec<Vec<(usize, i64)>> = vec![Vec::new(); pipelines.len()];
-    for ((id, channel), [pushes, pops]) in program.channels.iter_enumerated().zip(&ends) {
-        if let (End::Queue { filled: 0, .. }, Some(&(from, pushed)), Some(&(to, popped))) =
-            (channel.end, pushes.last(), pops.first())
-        {
-            let lag = if round_trips.contains(&id) { IN_FLIGHT as i64 } else { 1 };
-            feeds[to].push((from, i64::from(pushed) + lag - i64::from(popped)));
-        }
-    }
-    let mut starts = vec![0; pipelines.len()];
-    let order = crate::order::components(pipelines.len(), |to| feeds[to].iter().map(|&(from, _)| from));
-    for to in order.iter().flatten().map(|&to| to as usize) {
-        starts[to] = feeds[to].iter().map(|&(from, lag)| starts[from] + lag).fold(0, i64::max);
-    }
-    for (channel, [pushes, pops]) in program.channels.iter_mut().zip(&ends) {
-        if let End::Queue { depth, .. } = &mut channel.end {
-            let time = |&(pipeline, stage): &(usize, u32)| starts[pipeline] + i64::from(stage);
-            let wait = pushes
-                .first()
-                .map(time)
-                .zip(pops.last().map(time))
-                .map_or(0, |(pushed, popped)| popped - pushed);
-            // The exchanges of one stage happen together, so each needs a word of its own to spare.
-            let spare = (pushes.len() + pops.len()).saturating_sub(1);
-            *depth = (*depth + spare).max(usize::try_from(wait + 1).unwrap_or(0) + spare.saturating_sub(1));
-        }
-    }
-}
-
-/// How far into a cycle a channel's first word is there.
-pub fn front_delay(channel: &Channel, timing: &Timing) -> Delay {
-    match channel.end {
-        End::Queue { depth, .. } if depth > DEEPEST_IN_LOGIC => timing.ram_output + timing.logic,
-        End::Queue { .. } => timing.logic + timing.spread(channel.ty.bits),
-        End::Port(..) => timing.logic,
-    }
-}
+/// At a hurried clock, a wider queue of lookup tables is cut into columns, which take a pointer each.
+const WIDEST_COLUMN: u32 = 64;
+/// No deeper queue is read within a cycle, unless it is very narrow.
+const DEEPEST_PROMPT: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Size {
+    pub ty: Word,
     /// It has room until it holds this many words, and one more if it has a reserve.
     pub depth: usize,
     /// The words that it takes beyond those.
     pub reserve: usize,
     /// The words that it starts with, which are only tokens.
     pub filled: usize,
+    /// Whether each word must show in the cycle after its push.
+    pub is_prompt: bool,
+}
+
+impl Size {
+    /// That of the queue that a channel leads to. An output has one only if it needs a reserve.
+    pub fn of(&Channel { ty, end, reserve, .. }: &Channel) -> Option<Self> {
+        let (depth, filled) = match end {
+            End::Queue { depth, filled } => (depth, filled),
+            End::Port(..) => (reserve > 0).then_some((2, 0))?,
+        };
+        Some(Self { ty, depth, reserve, filled, is_prompt: filled > 0 })
+    }
+
+    /// With a reserve, it uses all of its memory, so that it seldom runs dry after a stall.
+    fn most(self) -> usize {
+        if self.reserve > 0 { (self.depth + 1 + self.reserve).next_power_of_two() } else { self.depth }
+    }
+
+    fn words(self) -> usize {
+        self.most().next_power_of_two()
+    }
+
+    /// The registers between its memory and its front.
+    pub fn latency(self, fabric: Fabric) -> u32 {
+        let (words, bits) = (self.words(), self.ty.bits);
+        let is_prompt = self.is_prompt || words <= DEEPEST_PROMPT || fabric.is_distributed(words, bits);
+        if is_prompt { 0 } else { fabric.read_latency(words, bits) }
+    }
+}
+
+/// How far into a cycle a channel's first word is there.
+pub fn front_delay(channel: &Channel, fabric: Fabric) -> Delay {
+    let timing = fabric.device.timing();
+    match Size::of(channel).map(|size| (size, size.latency(fabric))) {
+        None => timing.logic,
+        Some((size, 0)) => {
+            lookup_delay(timing, size.words(), size.ty.bits.min(WIDEST_COLUMN)) + timing.logic / 2
+        }
+        Some((_, 1)) => timing.ram_output,
+        Some(_) => timing.block_edge,
+    }
 }
 
 /// A queue's registered state, before it is known what pushes and pops it.
@@ -79,71 +70,89 @@ pub struct Queue {
     pub has_word: Id,
     pub has_room: Id,
     pub front: Id,
+    /// Whether its memory has a word, and then whether each register after that has one.
+    pub holds: Vec<Id>,
     name: String,
     count: Id,
-    words: usize,
-    /// The count at which it has no room.
-    limit: usize,
+    size: Size,
     reset: Id,
 }
 
 impl Queue {
-    /// A queue that is read in the cycle after it is written.
-    pub fn new(netlist: &mut Netlist, name: &str, ty: Word, size: Size, reset: Id) -> Self {
-        let Size { depth, reserve, filled } = size;
-        // With a reserve, it takes all the words that its memory has, so that it seldom runs dry after a stall.
-        let most = if reserve > 0 { (depth + 1 + reserve).next_power_of_two() } else { depth };
-        let limit = most - reserve;
+    pub fn new(netlist: &mut Netlist, name: &str, size: Size, reset: Id) -> Self {
+        let (latency, filled) = (size.latency(netlist.fabric), size.filled);
         let mut register = |role: &str, ty: Word, start: usize| {
             netlist.register(format!("{name}_{role}"), ty, Some((start.into(), reset)))
         };
-        let count = register("count", Word::up_to(most), filled);
-        let has_word = register("has_word", Word::BIT, (filled > 0).into());
-        let has_room = register("has_room", Word::BIT, (filled < limit).into());
-        let front = netlist.wire(format!("{name}_front"), ty);
+        let count = register("count", Word::up_to(size.most()), filled);
+        let has_room = register("has_room", Word::BIT, (filled + size.reserve < size.most()).into());
+        let role = |place: u32| if place == latency { "has_word" } else { "has_more" };
+        let holds: Vec<Id> =
+            (0..=latency).map(|place| register(role(place), Word::BIT, (filled > 0).into())).collect();
+        let front = netlist.wire(format!("{name}_front"), size.ty);
         Self {
-            has_word,
+            has_word: holds[latency as usize],
             has_room,
             front,
+            holds,
             name: name.into(),
             count,
-            words: most.next_power_of_two(),
-            limit,
+            size,
             reset,
         }
     }
 
     pub fn connect(&self, netlist: &mut Netlist, push: Id, value: Id, pop: Id) {
-        // The push and the pop come late in the cycle, so they only choose between results.
-        let (graph, words) = (&mut netlist.graph, self.words);
-        let changes = graph.arith(Arith::Xor, &[push, pop], Word::BIT);
-        let [more, fewer] =
-            [Arith::Add, Arith::Sub].map(|op| graph.arith(op, &[self.count, Id::TRUE], graph[self.count].ty));
-        let [fills, frees, empties] =
-            [self.limit - 1, self.limit, 1].map(|count| graph.is(self.count, count));
-        let (keeps_room, gains_room) = (graph.and_not(self.has_room, fills), graph.or(self.has_room, frees));
-        let (keeps_word, count) = (graph.not(empties), graph.mux(push, more, fewer));
-        let (has_word, has_room) = (graph.or(push, keeps_word), graph.mux(push, keeps_room, gains_room));
-        for (register, next) in [(self.count, count), (self.has_word, has_word), (self.has_room, has_room)] {
-            netlist.load(register, next, changes);
+        let (mut fetch, mut enables) = (pop, Vec::new());
+        for pair in self.holds.windows(2) {
+            let is_stuck = netlist.graph.and_not(self.has_word, pop);
+            let advances = netlist.graph.not(is_stuck);
+            netlist.load(pair[1], pair[0], advances);
+            fetch = netlist.graph.and(self.holds[0], advances);
+            enables.push(advances);
         }
+        self.keep_count(netlist, push, fetch);
 
-        let mut pointer = |role: &str, moves: Id| {
+        let (words, Size { ty, reserve, .. }) = (self.size.words(), self.size);
+        let [tail, head] = [("tail", push), ("head", fetch)].map(|(role, moves)| {
             let ty = Word::up_to(words - 1);
             let at = netlist.register(format!("{}_{role}", self.name), ty, Some((IBig::ZERO, self.reset)));
             let onward = netlist.graph.arith(Arith::Add, &[at, Id::TRUE], ty);
-            (netlist.load(at, onward, moves), onward)
-        };
-        let ((tail, _), (head, onward)) = (pointer("tail", push), pointer("head", pop));
-        let (ty, write) = (netlist.graph[self.front].ty, [push, tail, value]);
-        let ram =
-            netlist.rams.push(Ram { name: self.name.clone(), ty, words, contents: None, write: Some(write) });
-        let front = if words <= DEEPEST_IN_LOGIC {
-            netlist.read(ram, head, None)
+            netlist.load(at, onward, moves)
+        });
+        // The word at the tail is free, so a hurried clock need not wait to learn whether it is pushed.
+        let is_hurried = netlist.fabric.is_hurried();
+        let writes = if !is_hurried {
+            push
+        } else if reserve > 0 {
+            Id::TRUE
         } else {
-            let next = netlist.graph.mux(pop, onward, head);
-            netlist.read_through(ram, next, Id::TRUE, &[write])
+            self.has_room
         };
+        let step = if is_hurried && enables.is_empty() { WIDEST_COLUMN } else { ty.bits };
+        let column = |low: u32| {
+            let ty = Word::unsigned(step.min(ty.bits - low));
+            let write = Some([writes, tail, netlist.graph.slice(value, low, ty.bits)]);
+            let ram = netlist.rams.push(Ram { name: self.name.clone(), ty, words, contents: None, write });
+            (netlist.read(ram, head, &enables), ty.bits)
+        };
+        let columns: Vec<_> = (0..ty.bits).step_by(step as usize).map(column).collect();
+        let front = netlist.graph.pack(&columns);
         netlist.drive(self.front, front);
+    }
+
+    /// The push and the fetch come late in the cycle, so they only choose between results.
+    fn keep_count(&self, netlist: &mut Netlist, push: Id, fetch: Id) {
+        let (graph, limit) = (&mut netlist.graph, self.size.most() - self.size.reserve);
+        let changes = graph.arith(Arith::Xor, &[push, fetch], Word::BIT);
+        let [more, fewer] =
+            [Arith::Add, Arith::Sub].map(|op| graph.arith(op, &[self.count, Id::TRUE], graph[self.count].ty));
+        let [fills, frees, empties] = [limit - 1, limit, 1].map(|count| graph.is(self.count, count));
+        let (keeps_room, gains_room) = (graph.and_not(self.has_room, fills), graph.or(self.has_room, frees));
+        let (keeps_word, count) = (graph.not(empties), graph.mux(push, more, fewer));
+        let (holds, has_room) = (graph.or(push, keeps_word), graph.mux(push, keeps_room, gains_room));
+        for (register, next) in [(self.count, count), (self.holds[0], holds), (self.has_room, has_room)] {
+            netlist.load(register, next, changes);
+        }
     }
 }

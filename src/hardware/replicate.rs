@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use super::netlist::{Netlist, Part};
 use crate::lower::{Arith, Id, Kind};
-use crate::target::Fabric;
 
-pub fn replicate(netlist: &mut Netlist, fabric: Fabric) {
-    let timing = fabric.device.timing();
-    let Some(most) =
-        (5..16).map(|power| 1 << power).find(|&loads| timing.spread(2 * loads) > fabric.budget / 2)
-    else {
+/// Fewer loads than this are not worth a copy.
+const FEWEST: u32 = 64;
+
+pub fn replicate(netlist: &mut Netlist) {
+    let fabric = netlist.fabric;
+    if !fabric.is_hurried() {
         return;
-    };
+    }
+    let fits = |loads: &u32| fabric.device.timing().spread(*loads) <= fabric.budget / 4;
+    let most = (0..16).map(|power| FEWEST << power).take_while(fits).last().unwrap_or(FEWEST);
     let live = netlist.live();
     let mut uses: BTreeMap<Id, Vec<(Id, usize, u32)>> = BTreeMap::new();
     for (id, cell) in netlist.graph.cells.iter_enumerated().filter(|&(id, _)| live[id]) {

@@ -50,12 +50,12 @@ pub fn schedule(kernel: Kernel, program: &Program, options: Options) -> Pipeline
         group.iter().for_each(|&id| scheduler.slots[id].group = number);
     }
     // Within feedback a product takes cycles only if the clock needs that, and it helps.
-    let is_hurried = period.is_some()
+    let needs_cycles = period.is_some()
         && fabric.device.target.is_some()
         && fabric.budget < fabric.device.timing().multiplier;
     for &id in &kernel.cells {
         let is_alone = groups.get(scheduler.slots[id].group).is_none_or(|group| group.len() == 1);
-        scheduler.slots[id].takes = duration(&kernel, program, fabric, id, is_alone || is_hurried);
+        scheduler.slots[id].takes = duration(&kernel, program, fabric, id, is_alone || needs_cycles);
     }
 
     let (mut interval, mut limit) = (1, None);
@@ -117,12 +117,12 @@ struct Slot {
 impl Slot {
     /// How far into a stage the result is there.
     fn ready(&self) -> Delay {
-        if self.takes.latency > 0 { self.takes.lag } else { self.start.saturating_add(self.takes.delay) }
+        self.takes.lag.unwrap_or(self.start.saturating_add(self.takes.delay))
     }
 
     /// The same, for a node that starts with its stage.
     fn lead(&self) -> Delay {
-        Self { start: 0, ..*self }.ready()
+        Self { start: self.takes.guard, ..*self }.ready()
     }
 }
 
@@ -159,7 +159,7 @@ impl Edges {
 
 impl<'a> Scheduler<'a> {
     fn new(kernel: &'a Kernel, program: &Program, options: Options) -> Self {
-        let Constraints { edges, nodes } = Constraints::of(kernel, program, options.flow);
+        let Constraints { edges, nodes } = Constraints::of(kernel, program, options);
         let slots: IndexVec<Id, Slot> = vec![Slot::default(); nodes].into();
         let (into, from) =
             (Edges::by(edges.clone(), nodes, |edge| edge.to), Edges::by(edges, nodes, |edge| edge.from));
@@ -170,6 +170,12 @@ impl<'a> Scheduler<'a> {
     fn gap(&self, edge: &Edge, interval: u32) -> i64 {
         let latency = if edge.is_data { self.slots[edge.from].takes.latency } else { 0 };
         i64::from(edge.gap + latency) - i64::from(edge.laps) * i64::from(interval)
+    }
+
+    /// How much sooner than other operands the value on an edge must come.
+    fn haste(&self, edge: &Edge) -> Delay {
+        let is_first = edge.is_data && self.kernel.graph[edge.to].args[0] == edge.from;
+        if is_first { self.slots[edge.to].takes.guard } else { 0 }
     }
 
     /// The nodes in program order, with each joint after the last cell that it follows.
@@ -223,7 +229,7 @@ impl<'a> Scheduler<'a> {
 
     fn earliest(&self, id: Id, interval: u32, is_timed: bool, heeds_others: bool) -> (u32, Delay) {
         let slot = &self.slots[id];
-        let mut earliest = (slot.stage, 0);
+        let (mut earliest, soonest) = ((slot.stage, 0), slot.takes.guard);
         for edge in self.into.at(id) {
             let from = &self.slots[edge.from];
             let is_ours = from.group == slot.group;
@@ -234,14 +240,15 @@ impl<'a> Scheduler<'a> {
             earliest = match is_ours || heeds_others {
                 // A recurrence that is too long already takes its inputs from registers.
                 true if !is_ours && !is_timed && ready > 0 => earliest.max((stage + 1, 0)),
-                true => earliest.max((stage, ready)),
+                true => earliest.max((stage, ready.saturating_add(self.haste(edge)))),
                 false => earliest,
             };
         }
         let (stage, start) = earliest;
-        let overruns =
-            start > 0 && slot.takes.delay > 0 && start.saturating_add(slot.takes.delay) > self.budget;
-        if is_timed && overruns { (stage + 1, 0) } else { earliest }
+        let overruns = start > soonest
+            && slot.takes.delay + soonest > 0
+            && start.saturating_add(slot.takes.delay) > self.budget;
+        if is_timed && overruns { (stage + 1, soonest) } else { (stage, start.max(soonest)) }
     }
 
     /// Moves a group as late as its users allow, if its inputs are no wider than its results.
@@ -256,7 +263,9 @@ impl<'a> Scheduler<'a> {
                 let user = &self.slots[edge.to];
                 let room = (i64::from(user.stage) - i64::from(slot.stage) - self.gap(edge, interval))
                     .clamp(0, 1 << 30) as u32;
-                let overruns = edge.is_data && ready > 0 && ready.saturating_add(user.tail) > self.budget;
+                let overruns = edge.is_data
+                    && ready > 0
+                    && ready.saturating_add(user.tail + self.haste(edge)) > self.budget;
                 slack = Some(room.saturating_sub(overruns.into()).min(slack.unwrap_or(u32::MAX)));
             }
             if self.from.at(id).iter().any(|edge| edge.is_data && is_other(edge.to)) {
@@ -281,10 +290,11 @@ impl<'a> Scheduler<'a> {
         group.iter().for_each(|&id| self.slots[id].stage += moves);
         for &id in group.iter().rev() {
             let slot = &self.slots[id];
-            let chained =
-                self.from.at(id).iter().filter(|edge| edge.is_data).map(|edge| &self.slots[edge.to]);
+            let is_chained =
+                |edge: &&Edge| slot.takes.lag.is_none() && self.slots[edge.to].stage == slot.stage;
             let after =
-                chained.filter(|user| user.stage == slot.stage).map(|user| user.tail).max().unwrap_or(0);
+                self.uses(id).filter(is_chained).map(|edge| self.slots[edge.to].tail + self.haste(edge));
+            let after = after.max().unwrap_or(0);
             self.slots[id].tail = slot.takes.delay.saturating_add(after);
         }
     }
@@ -293,12 +303,12 @@ impl<'a> Scheduler<'a> {
         self.kernel.graph.cells.get(id).and_then(|cell| cell.effect()).is_some_and(Action::may_wait)
     }
 
-    fn users(&self, id: Id) -> impl Iterator<Item = Id> {
-        self.from.at(id).iter().filter(|edge| edge.is_data).map(|edge| edge.to)
+    fn uses(&self, id: Id) -> impl Iterator<Item = &Edge> {
+        self.from.at(id).iter().filter(|edge| edge.is_data)
     }
 
     fn last_use(&self, id: Id) -> Option<u32> {
-        self.users(id).map(|user| self.slots[user].stage).max()
+        self.uses(id).map(|edge| self.slots[edge.to].stage).max()
     }
 
     fn bits(&self) -> u64 {
@@ -312,19 +322,22 @@ impl<'a> Scheduler<'a> {
 
     /// The nearest nodes that are too far from `id` to share a stage with it.
     fn out_of_reach(&self, id: Id, effort: &mut usize) -> Option<Vec<Id>> {
-        let (mut far, lead) = (Vec::new(), self.slots[id].lead());
-        let mut starts: BTreeMap<Id, Delay> =
-            self.users(id).filter(|_| lead > 0).map(|user| (user, lead)).collect();
-        while let Some((next, start)) = starts.pop_first() {
+        let (mut far, mut starts) = (Vec::new(), BTreeMap::<Id, Delay>::new());
+        let mut reached = Some((id, self.slots[id].lead())).filter(|&(_, lead)| lead > 0);
+        loop {
+            for (edge, ready) in
+                reached.take().into_iter().flat_map(|(id, ready)| self.uses(id).map(move |it| (it, ready)))
+            {
+                let start = starts.entry(edge.to).or_default();
+                *start = (ready + self.haste(edge)).max(*start);
+            }
+            let Some((next, start)) = starts.pop_first() else { break };
             *effort = effort.checked_sub(1)?;
-            let Duration { latency, delay, .. } = self.slots[next].takes;
-            if delay > 0 && start + delay > self.budget {
+            let Duration { delay, lag, guard, .. } = self.slots[next].takes;
+            if delay + guard > 0 && start + delay > self.budget {
                 far.push(next);
-            } else if latency == 0 {
-                for user in self.users(next) {
-                    let known = starts.entry(user).or_default();
-                    *known = (start + delay).max(*known);
-                }
+            } else if lag.is_none() {
+                reached = Some((next, start + delay));
             }
         }
         Some(far)
@@ -352,7 +365,7 @@ impl<'a> Scheduler<'a> {
             let (Some(last_use), bits @ 1..) = (self.last_use(id), i64::from(self.weights[id])) else {
                 continue;
             };
-            let end = match self.users(id).collect::<Args>()[..] {
+            let end = match self.uses(id).map(|edge| edge.to).collect::<Args>()[..] {
                 [only] => only.index(),
                 ref users => {
                     problem

@@ -9,18 +9,13 @@ use crate::ir::PortKind;
 use crate::lower::{End, Id, Program};
 use crate::target::Fabric;
 
-/// The levels of logic between a queue's flag and the registers that it stops.
-const LEVELS: u32 = 3;
+/// Even an easy clock leaves no time to stop more register bits than this.
+const MOST_STOPPED: u64 = 1 << 13;
 
 /// Chooses the stage at which each push waits, and gives the queues their reserves.
 pub fn plan(pipeline: &mut Pipeline, program: &mut Program, fabric: Fabric) {
-    let (timing, Pipeline { kernel, stages, .. }) = (fabric.device.timing(), &*pipeline);
-    let written = kernel.actions().filter_map(|(_, action)| match *action {
-        Action::Set(register) => Some(u64::from(program.registers[register].ty.bits)),
-        _ => None,
-    });
-    let stopped = u32::try_from(pipeline.bits + written.sum::<u64>()).unwrap_or(u32::MAX).min(1 << 30);
-    if timing.spread(stopped) + LEVELS * timing.logic <= fabric.budget {
+    let Pipeline { kernel, stages, .. } = &*pipeline;
+    if !fabric.is_hurried() && pipeline.bits < MOST_STOPPED {
         return;
     }
     let takes = kernel.actions().filter(|(_, action)| matches!(action, Action::Pop(..) | Action::Peek(_)));

@@ -5,7 +5,7 @@ use index_vec::IndexVec;
 use super::kernel::{Action, Kernel};
 use super::queue;
 use crate::lower::{Arith, Id, Kind, Memory, Program};
-use crate::target::{DEFAULT_PERIOD, Delay, Fabric};
+use crate::target::{DEFAULT_PERIOD, Delay, Fabric, Timing};
 
 /// A sum or a comparison of at most this many bits is lookup tables, and no carry chain.
 const LONGEST_IN_LOGIC: u32 = 4;
@@ -16,8 +16,10 @@ pub struct Duration {
     pub latency: u32,
     /// What it adds to a path in the stage that it starts in.
     pub delay: Delay,
-    /// If it has a latency, how far into its last stage the result is there.
-    pub lag: Delay,
+    /// How far into a stage the result is there, if that does not follow from when the cell starts.
+    pub lag: Option<Delay>,
+    /// How much sooner than the others its first operand must come: a guard, or what makes a choice.
+    pub guard: Delay,
 }
 
 /// Whether a memory is a small table, made of logic and read within a cycle.
@@ -43,49 +45,61 @@ pub fn duration(
         _ => timing.adder(bits),
     };
     let zeros = |arg: usize| graph.low_zeros(cell.args[arg]);
-    let delay = match cell.kind {
-        Kind::Arith(Arith::Add) => chain(cell.ty.bits.saturating_sub(zeros(0).max(zeros(1)))),
-        Kind::Arith(Arith::Sub) => chain(cell.ty.bits.saturating_sub(zeros(1))),
-        Kind::Arith(Arith::Less) => chain(bits(0).max(bits(1))),
-        Kind::Arith(Arith::Equal) => timing.tree(varying().sum::<u32>() as usize),
+    let is_guarded = cell.args.first().is_some_and(|&guard| graph[guard].constant().is_none());
+    let logic = |delay: Delay| Duration { delay, ..Duration::default() };
+    let guarded =
+        |guard: Delay, delay: Delay| Duration { guard: if is_guarded { guard } else { 0 }, ..logic(delay) };
+    let clocked =
+        |latency: u32, delay: Delay, lag: Delay| Duration { latency, lag: Some(lag), ..logic(delay) };
+    match cell.kind {
+        Kind::Arith(Arith::Add) => logic(chain(cell.ty.bits.saturating_sub(zeros(0).max(zeros(1))))),
+        Kind::Arith(Arith::Sub) => logic(chain(cell.ty.bits.saturating_sub(zeros(1)))),
+        Kind::Arith(Arith::Less) => logic(chain(bits(0).max(bits(1)))),
+        Kind::Arith(Arith::Equal) => logic(timing.tree(varying().sum::<u32>() as usize)),
         Kind::Arith(Arith::Mul) if may_take_cycles && fabric.product_latency() > 0 => {
-            return Duration {
-                latency: fabric.product_latency(),
-                delay: timing.block_edge,
-                lag: timing.block_edge,
-            };
+            clocked(fabric.product_latency(), timing.block_edge, timing.block_edge)
         }
-        Kind::Arith(Arith::Mul) => timing.multiplier,
-        Kind::Arith(Arith::Xor) if varying().count() == 1 => 0,
+        Kind::Arith(Arith::Mul) => logic(timing.multiplier),
+        Kind::Arith(Arith::Xor) if varying().count() == 1 => logic(0),
         // Two levels of gates make one level of lookup tables, and so do two of choices with a constant.
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => timing.logic / 2,
+        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => logic(timing.logic / 2),
         Kind::Arith(Arith::Mux) if varying().count() < 3 => {
-            timing.logic / 2 + timing.spread(cell.ty.bits) / 2
+            guarded(timing.spread(cell.ty.bits), timing.logic / 2)
         }
-        Kind::Arith(Arith::Mux) => timing.logic * 3 / 4 + timing.spread(cell.ty.bits) / 2,
+        Kind::Arith(Arith::Mux) => guarded(timing.spread(cell.ty.bits), timing.logic),
+        // The guard decides whether the stage moves, which every register of its control waits for.
         Kind::Effect(Action::Pop(channel, _) | Action::Peek(channel)) => {
-            queue::front_delay(&program.channels[channel], timing)
+            let lag = queue::front_delay(&program.channels[channel], fabric);
+            Duration { lag: Some(lag), ..guarded(2 * timing.logic, timing.logic / 2) }
         }
-        Kind::Effect(Action::Read(memory, _)) if is_logic(&program.memories[memory]) => {
-            let tables = cell.ty.bits << bits(1).min(8).saturating_sub(4);
-            timing.logic * (2 + bits(1).clamp(4, 8) - 4) / 2 + timing.spread(tables) / 2
-        }
-        Kind::Effect(Action::Read(..)) => {
-            return Duration { latency: 1, delay: timing.block_edge, lag: timing.ram_output };
-        }
-        Kind::Effect(Action::Write(..)) => timing.block_edge,
-        // A guard meets the stage's own enable, and then reaches every bit.
-        Kind::Effect(Action::Set(_) | Action::Push(..)) if graph[cell.args[0]].constant().is_none() => {
-            timing.logic / 2
+        Kind::Effect(Action::Read(memory, _)) => match &program.memories[memory] {
+            memory if is_logic(memory) => logic(lookup_delay(timing, memory.words(), memory.ty.bits)),
+            memory if memory.contents.is_none() && fabric.is_distributed(memory.words(), memory.ty.bits) => {
+                clocked(1, lookup_delay(timing, memory.words(), memory.ty.bits), timing.logic)
+            }
+            memory => match fabric.read_latency(memory.words(), memory.ty.bits) {
+                1 => clocked(1, timing.block_edge, timing.ram_output),
+                latency => clocked(latency, timing.block_edge, timing.block_edge + timing.logic / 2),
+            },
+        },
+        Kind::Effect(Action::Write(..)) => guarded(timing.logic, timing.block_edge),
+        Kind::Effect(Action::Push(..)) => guarded(timing.logic, timing.logic / 2),
+        Kind::Effect(Action::Set(register)) => {
+            guarded(timing.logic / 2 + timing.spread(program.registers[register].ty.bits), 0)
         }
         // Nothing is known of what lies between a black box's registers and its pins.
         Kind::Effect(Action::Call(ref foreign)) if foreign.latency > 0 => {
-            return Duration { latency: foreign.latency, delay: 0, lag: DEFAULT_PERIOD / 2 };
+            clocked(foreign.latency, 0, DEFAULT_PERIOD / 2)
         }
-        Kind::Effect(Action::Call(_)) => DEFAULT_PERIOD / 2,
-        _ => 0,
-    };
-    Duration { delay, ..Duration::default() }
+        Kind::Effect(Action::Call(_)) => logic(DEFAULT_PERIOD / 2),
+        _ => logic(0),
+    }
+}
+
+/// From the address to the word of a memory that is made of lookup tables, each of 16 words.
+pub fn lookup_delay(timing: &Timing, words: usize, bits: u32) -> Delay {
+    let tables = words.div_ceil(16).next_power_of_two();
+    timing.logic * (2 + tables.ilog2()) / 2 + timing.spread(tables as u32 * bits) / 2
 }
 
 /// The flip-flops that keep each cell's value for a cycle. Wiring has no more than its operands.

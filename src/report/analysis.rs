@@ -9,7 +9,6 @@ use super::table;
 use crate::accel::Accel;
 use crate::error::{Result, Site};
 use crate::fixed::{Fixed, Format, Range};
-use crate::hardware::Part;
 use crate::ir::{Op, Port, StoreKind, ValueId};
 use crate::sim::Activity;
 
@@ -124,9 +123,7 @@ impl Accel {
         };
         let products: BTreeSet<ValueId> = cells().filter_map(|cell| cell.origin).filter(is_product).collect();
         // Each read port of a memory is a copy of it.
-        let copies = cells().filter_map(|cell| {
-            if let Some(&Part::Read(ram)) = cell.effect() { Some(&netlist.rams[ram]) } else { None }
-        });
+        let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
         Ok(Analysis {
             outputs: ports(false).collect(),
             signals: ports(true).chain(stores).chain(values).collect(),

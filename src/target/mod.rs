@@ -83,9 +83,32 @@ pub struct Fabric {
     pub budget: Delay,
 }
 
+impl Default for Fabric {
+    fn default() -> Self {
+        Self::new(Device::default(), None)
+    }
+}
+
 impl Fabric {
     pub fn new(device: Device, period: Option<Delay>) -> Self {
         Self { device, budget: period.unwrap_or(DEFAULT_PERIOD).saturating_sub(device.timing().register) }
+    }
+
+    /// Whether the clock leaves so few levels of logic that stalls and wide nets need care.
+    pub fn is_hurried(self) -> bool {
+        self.budget < 7 * self.device.timing().logic
+    }
+
+    /// Whether a memory is small enough to be made of lookup tables, on a device that can do that.
+    pub fn is_distributed(self, words: usize, bits: u32) -> bool {
+        self.device.target != Some(Target::Ice40)
+            && (words <= 32 || (words <= 128 && words * bits as usize <= 1024))
+    }
+
+    /// The cycles that it takes to read a memory. A block RAM's data may need a register of its own.
+    pub fn read_latency(self, words: usize, bits: u32) -> u32 {
+        let timing = self.device.timing();
+        1 + u32::from(!self.is_distributed(words, bits) && self.budget < timing.ram_output + timing.logic)
     }
 
     /// About how many adders fit one after another.

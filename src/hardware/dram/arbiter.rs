@@ -47,6 +47,9 @@ impl Axi {
         [Self::AwAddr, Self::AwLen, Self::AwSize, Self::AwBurst, Self::AwValid, Self::AwReady];
 }
 
+/// A reader's claim on its buffer is checked two cycles late, so it must leave room for this many bursts.
+const CLAIMS_UNSEEN: usize = 3;
+
 pub fn connect(netlist: &mut Netlist, shared: &mut Shared, clients: &[Client], buses: Buses) {
     for bus in 0..buses.count {
         let (writers, readers): (Vec<_>, Vec<_>) =
@@ -74,8 +77,9 @@ struct Grant {
     to: Vec<Id>,
     any: Id,
     client: Id,
-    /// Its length less one.
+    /// Its length less one, and that of the burst before it.
     last: Id,
+    held_last: Id,
 }
 
 impl Master<'_> {
@@ -92,13 +96,8 @@ impl Master<'_> {
     }
 
     fn queue(&mut self, name: &str, bits: u32, depth: usize) -> Queue {
-        Queue::new(
-            self.netlist,
-            name,
-            Word::unsigned(bits),
-            Size { depth, reserve: 0, filled: 0 },
-            self.shared.clear,
-        )
+        let size = Size { ty: Word::unsigned(bits), depth, reserve: 0, filled: 0, is_prompt: true };
+        Queue::new(self.netlist, name, size, self.shared.clear)
     }
 
     /// A register that offers a word on a channel. Gives it, and whether it can take another.
@@ -117,11 +116,13 @@ impl Master<'_> {
         let (held, previous) =
             (self.register(name, address_bits + 8), self.register(&format!("{name}_client"), client_bits));
         let graph = &mut self.netlist.graph;
-        let [beat, last] = unpack(graph, held, [address_bits, 8]);
+        let [beat, held_last] = unpack(graph, held, [address_bits, 8]);
         let (address, size) =
             (graph.shift(beat, self.buses.byte_bits() as i32), graph.constant(self.buses.byte_bits()));
         // A kind of 1 is an incrementing burst.
-        for (pin, (net, bits)) in pins.into_iter().zip([(address, 64), (last, 8), (size, 3), (Id::TRUE, 2)]) {
+        for (pin, (net, bits)) in
+            pins.into_iter().zip([(address, 64), (held_last, 8), (size, 3), (Id::TRUE, 2)])
+        {
             self.output(pin, net, bits);
         }
         let (full, has_room) = self.offer(name, [pins[4], pins[5]]);
@@ -157,7 +158,7 @@ impl Master<'_> {
         self.netlist.load(held, burst, any);
         self.netlist.load(previous, client, any);
         self.netlist.load(full, any, has_room);
-        Grant { to, any, client, last }
+        Grant { to, any, client, last, held_last }
     }
 
     /// A response channel, which is always ready. Gives whether a response is there; a bad one is a fault.
@@ -176,10 +177,13 @@ impl Master<'_> {
             .iter()
             .map(|client| self.register("read_claim", Word::up_to(client.depth).bits))
             .collect();
+        let granted: Vec<Id> = clients.iter().map(|_| self.register("read_granted", 1)).collect();
         let able = clients.iter().zip(&claimed).map(|(client, &claimed)| {
-            let too_many = self.netlist.graph.constant(client.depth - client.longest + 1);
-            let has_room = self.netlist.graph.less(claimed, too_many);
-            self.netlist.graph.and(has_room, order.has_room)
+            let too_many = self.netlist.graph.constant(client.depth + 1 - CLAIMS_UNSEEN * client.longest);
+            let (has_room, had_room) =
+                (self.netlist.graph.less(claimed, too_many), self.register("read_has_room", 1));
+            self.netlist.load(had_room, has_room, Id::TRUE);
+            self.netlist.graph.and(had_room, order.has_room)
         });
         let able: Vec<Id> = able.collect();
         let grant = self.grant("read_burst", Axi::READ_ADDRESS, clients, &able);
@@ -189,9 +193,17 @@ impl Master<'_> {
             let (graph, link) = (&mut self.netlist.graph, &mut self.shared.links[client.beats]);
             let is_ours = if clients.len() == 1 { Id::TRUE } else { graph.is(order.front, number) };
             link.pushes.push((graph.and(arrives, is_ours), data));
-            let (length, used) = (graph.add(grant.last, Id::TRUE), graph.any(&link.pops));
-            let (asked, left) = (graph.mux(grant.to[number], length, Id::FALSE), graph.sub(claimed, used));
-            let next = graph.add(left, asked);
+            // Both changes are counted a cycle late, from registers.
+            let (pops, was_used) = (graph.any(&link.pops), self.register("read_used", 1));
+            self.netlist.load(was_used, pops, Id::TRUE);
+            self.netlist.load(granted[number], grant.to[number], Id::TRUE);
+            let graph = &mut self.netlist.graph;
+            let (all, not_used) = (graph.constant(-1), graph.not(was_used));
+            let change = graph.mux(granted[number], grant.held_last, all);
+            let [a, b] = [(claimed, Id::TRUE), (change, not_used)]
+                .map(|(high, low)| graph.arith(Arith::Concat(1), &[high, low], graph[claimed].ty.grown(1)));
+            let sum = graph.arith(Arith::Add, &[a, b], graph[claimed].ty.grown(1));
+            let next = graph.shift(sum, -1);
             self.netlist.load(claimed, next, Id::TRUE);
         }
         let ends = self.netlist.graph.and(arrives, is_last);

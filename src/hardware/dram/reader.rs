@@ -30,7 +30,7 @@ impl Reader {
         let mut reader =
             Self { geometry, width, granule, most, requests: unset, shapes: unset, vectors: unset };
         let longest = (reader.most_beats() as usize).next_power_of_two().min(geometry.buses.longest_burst());
-        let depth = (4 * longest).max(IN_FLIGHT);
+        let depth = (8 * longest).max(IN_FLIGHT);
         let mut queue =
             |role: &str, bits: u32, depth: usize| queue(program, format!("{name}_{role}"), bits, depth);
         reader.requests = queue("requests", reader.request_fields().iter().sum(), 2);
@@ -131,17 +131,29 @@ impl Reader {
         let (start, count) = (graph.mux(is_busy, at.1, fresh), graph.mux(is_busy, left.1, count));
         let [whole, one_beat, two_beats] =
             [self.width / self.granule, slots, 2 * slots].map(|it| graph.constant(it));
-        let is_short = if whole == Id::TRUE { Id::FALSE } else { graph.less(count, whole) };
-        let wanted = graph.mux(is_short, count, whole);
-        let end = graph.add(start, wanted);
-        let needs_beat = if is_busy == Id::FALSE { Id::TRUE } else { graph.less(one_beat, end) };
-        let falls_short = if whole == Id::TRUE { Id::FALSE } else { graph.less(two_beats, end) };
-        let (reached, taken) =
-            (graph.mux(falls_short, start, end), graph.mux(falls_short, Id::FALSE, wanted));
-        let passed = graph.mux(needs_beat, one_beat, Id::FALSE);
-        let (next, rest, has_more) =
-            (graph.sub(reached, passed), graph.sub(count, taken), graph.less(taken, count));
-        let gives = graph.not(falls_short);
+        let [needs_beat, gives, next, rest, has_more] = if whole == Id::TRUE {
+            // A vector of one granule lies within a beat, which makes the feedback short.
+            let [within, is_beyond] = unpack(graph, start, [fields[0], 1]);
+            let upper = graph.shift(count, -1);
+            let is_last = graph.is(upper, 0);
+            [is_beyond, Id::TRUE, graph.add(within, Id::TRUE), graph.sub(count, Id::TRUE), graph.not(is_last)]
+        } else {
+            let is_short = graph.less(count, whole);
+            let wanted = graph.mux(is_short, count, whole);
+            let end = graph.add(start, wanted);
+            let (needs_beat, falls_short) = (graph.less(one_beat, end), graph.less(two_beats, end));
+            let (reached, taken) =
+                (graph.mux(falls_short, start, end), graph.mux(falls_short, Id::FALSE, wanted));
+            let passed = graph.mux(needs_beat, one_beat, Id::FALSE);
+            [
+                needs_beat,
+                graph.not(falls_short),
+                graph.sub(reached, passed),
+                graph.sub(count, taken),
+                graph.less(taken, count),
+            ]
+        };
+        let needs_beat = if is_busy == Id::FALSE { Id::TRUE } else { needs_beat };
 
         let beat = engine.pop(beats, needs_beat);
         let (unit, bits) =

@@ -121,8 +121,8 @@ impl Writer {
         let (is_here, stays_within) = (graph.equal(beat, at.1), graph.is(spilled, 0));
         let (is_here, spills) = (graph.and_not(is_here, flushes), graph.not(stays_within));
         let leaves = graph.and_not(is_open.1, is_here);
-        let (needs_two, moves_on) = (graph.or(spills, flushes), graph.and_not(spills, leaves));
-        let stays = graph.and(leaves, needs_two);
+        let (leaves_spilling, leaves_flushing) = (graph.and(leaves, spills), graph.and(is_open.1, flushes));
+        let (stays, moves_on) = (graph.or(leaves_spilling, leaves_flushing), graph.and_not(spills, leaves));
         let (added, taken) = (graph.mux(leaves, Id::FALSE, own), graph.not(stays));
         let mask = graph.arith(Arith::Or, &[filled.1, added], graph[filled.1].ty);
         let (is_empty, sends) = (graph.is(mask, 0), graph.or(leaves, spills));

@@ -5,7 +5,7 @@ module ecp5_dsp #(parameter [0:0] SIGNED = 1'b1, parameter LATENCY = 2, paramete
   input  wire [LATENCY-1:0] ce,
   input  wire [17:0] a,
   input  wire [17:0] b,
-  output wire [BITS-1:0] p
+  output wire [BITS-1:0] result
 );
 `ifdef SYNTHESIS
   wire [35:0] whole;
@@ -44,5 +44,5 @@ module ecp5_dsp #(parameter [0:0] SIGNED = 1'b1, parameter LATENCY = 2, paramete
     if (ce[LATENCY-1]) whole <= LATENCY == 3 ? middle : product;
   end
 `endif
-  assign p = whole[BITS-1:0];
+  assign result = whole[BITS-1:0];
 endmodule
