@@ -170,3 +170,13 @@ fn values_cross_64_and_128_bits() {
             .expect("narrowed", each(&narrowed))
     }));
 }
+
+/// A run this long is compiled with the vectoriser on.
+#[test]
+fn a_condition_is_a_subscript_in_a_long_run() {
+    let body = || stream_out("y", table("t", [100_000, 700_001]).at(stream_in("x", unsigned(4)).ge(5).num()));
+    let (design, x) = (accel("picked", body).unwrap(), (0..700_000).map(|n| n % 16));
+    let outcome = design.sim().engine(Engine::Native).input("x", x).keep(64).run().unwrap();
+    let expected: Vec<i64> = (0..64).map(|n| if n % 16 < 5 { 100_000 } else { 700_001 }).collect();
+    assert_eq!(outcome.output("y"), expected);
+}

@@ -22,6 +22,15 @@ impl<E> Graph<E> {
         zeros.max(0) as u32
     }
 
+    /// The sum of two values as wiring, if one lies wholly within the other's low zeros.
+    pub fn joined(&mut self, values: [Id; 2], ty: Word) -> Option<Id> {
+        let fits = |&[high, low]: &[Id; 2]| !self[low].ty.signed && self[low].ty.bits <= self.low_zeros(high);
+        let [high, low] = [values, [values[1], values[0]]].into_iter().find(fits)?;
+        let bits = self[low].ty.bits;
+        let high = self.shift(high, -(bits as i32));
+        Some(self.arith(Arith::Concat(bits), &[high, low], ty))
+    }
+
     /// The same bits as [`Graph::slice`] gives, but taken from the cells that make them.
     pub fn field(&mut self, id: Id, low: u32, bits: u32) -> Id {
         self.field_within(id, low, bits, DEEPEST)

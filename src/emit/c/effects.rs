@@ -98,7 +98,8 @@ impl Writer<'_> {
             text += [["", "0 - "], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(weight < 0)];
             let variable = variable.map(|id| match self.program.loop_indexed_by(id) {
                 Some(repeat) => format!("({}){}", self.type_name(ty), self.counter(repeat).0),
-                None => self.value_as(id, ty),
+                // GCC 12 vectorises a subscript that it sees to be a condition as 0 or -1.
+                None => format!("({} ^ s->zero)", self.value_as(id, ty)),
             });
             text += &match (variable, weight.unsigned_abs()) {
                 (Some(variable), 1) => variable,

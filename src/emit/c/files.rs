@@ -163,7 +163,7 @@ impl Writer<'_> {
                 writeln!(text, "       {number}: {}", quoted(&source(self.design.nodes[origin].site)))?;
             }
         }
-        writeln!(text, "    */\n    int fault;\n    /* The rest is private. */\n    int resume;")?;
+        writeln!(text, "    */\n    int fault;\n    /* The rest is private. */\n    int resume, zero;")?;
         if threads > 0 {
             writeln!(text, "    int others[{threads}], other_count;")?;
         }

@@ -30,7 +30,11 @@ pub fn fit(kernels: &mut [Kernel], program: &mut Program, fabric: Fabric) {
         let types = demand::types(kernel, program);
         let cutter =
             Cutter::new(kernel, &types, program, fabric, |register| private[&register] == Some(number));
-        rebuild(kernel, &types, |graph, id, kind, args, ty| cutter.cut(graph, id, kind, args, ty));
+        rebuild(kernel, &types, |graph, id, kind, args, ty| {
+            let is_sum = matches!(kind, Kind::Arith(Arith::Add | Arith::Or));
+            let joined = is_sum.then(|| graph.joined([args[0], args[1]], ty)).flatten();
+            joined.or_else(|| cutter.cut(graph, id, kind, args, ty))
+        });
     }
 }
 

@@ -50,7 +50,7 @@ impl Multipliers {
         let types = factors.map(|factor| graph[factor].ty);
         let blocks = self.device.blocks().filter(|_| types[1].bits > NARROW && self.left > 0);
         match blocks.map(|blocks| tiling(blocks, types)) {
-            None => return rows(graph, factors, shift, addends),
+            None => rows(graph, factors, shift, addends),
             Some([(1, _), (1, _)]) => {
                 self.left -= 1;
                 let ty = Word {
