@@ -3,11 +3,13 @@
 mod support;
 
 mod accelerators;
+mod arithmetic;
 mod builder_errors;
 mod command_errors;
 mod command_json;
 mod corruption;
 mod fir;
+mod fixed_interface;
 mod fixed_properties;
 mod functions;
 mod fuzz;
@@ -16,8 +18,10 @@ mod loops;
 mod names;
 mod numbers;
 mod pins;
+mod pipelining;
 mod quantize;
 mod ranges;
+mod rows;
 mod run_time_checks;
 mod signal_gallery;
 mod snapshots;

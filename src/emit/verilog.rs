@@ -237,10 +237,12 @@ impl<'a> Printer<'a> {
     }
 
     fn word(&mut self, ram: RamId, address: Id) -> CompactString {
-        let address = self.expressions.sized(address, self.address_bits(ram));
-        // Icarus widens the arithmetic in a subscript, but not that in a concatenation.
-        let (open, close) = if address.starts_with(['(', '~']) { ("{", "}") } else { ("", "") };
-        format_compact!("{}[{open}{address}{close}]", self.rams[&ram])
+        let text = self.expressions.sized(address, self.address_bits(ram));
+        // A concatenation has no sign, and Icarus does not widen the arithmetic within it.
+        let is_plain = text.starts_with('{')
+            || (text == self.expressions.name(address) && !self.netlist.graph[address].ty.signed);
+        let (open, close) = if is_plain { ("", "") } else { ("{", "}") };
+        format_compact!("{}[{open}{text}{close}]", self.rams[&ram])
     }
 
     fn connections(&mut self, nets: &[Id]) -> fmt::Result {

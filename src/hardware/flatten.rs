@@ -54,6 +54,16 @@ pub fn flatten(
 #[derive(Clone, Copy)]
 struct State(RegisterId, Id);
 
+/// A loop's index. It works a step ahead, so that whether an iteration is the last is known early.
+#[derive(Clone, Copy)]
+struct Counter {
+    index: State,
+    /// Whether the index is the last one, if the loop's end is constant; otherwise the next index.
+    ahead: State,
+    /// The index before the last one, if it is constant.
+    nearly_last: Option<Id>,
+}
+
 /// A block around the present operation.
 struct Level {
     repeat: Option<LoopId>,
@@ -61,9 +71,7 @@ struct Level {
     active: Id,
     /// Whether this step is the iteration's first. The innermost block has only one.
     begins: Option<State>,
-    index: Option<State>,
-    /// The next iteration's index, where the loop's end varies. With it at hand, one comparison finds the last.
-    beyond: Option<State>,
+    counter: Option<Counter>,
     /// Whether the iteration is the last.
     last: Id,
     /// Whether this step is the iteration's last. It is known once the inner loop has been left.
@@ -154,7 +162,7 @@ impl<'a> Flattener<'a> {
         self.register(role, ty, Some(start.into()))
     }
 
-    fn open(&mut self, repeat: Option<LoopId>, active: Id, index: Option<State>, last: Id) {
+    fn open(&mut self, repeat: Option<LoopId>, active: Id, counter: Option<Counter>, last: Id) {
         let level = self.levels.len();
         self.prologue = (level < self.depth).then_some(level);
         let begins = self.prologue.map(|_| self.state(&format!("begins{level}"), Word::BIT, 1));
@@ -163,8 +171,7 @@ impl<'a> Flattener<'a> {
             repeat,
             active,
             begins,
-            index,
-            beyond: None,
+            counter,
             last,
             ends: Id::TRUE,
             buffers: BTreeMap::new(),
@@ -200,16 +207,17 @@ impl<'a> Flattener<'a> {
             return self.open(Some(id), active, None, Id::TRUE);
         }
         let index = self.state(&format!("index{}", self.levels.len()), Word::of_value(&highest), 0);
-        if bound.is_some() {
-            let last = self.graph.is(index.1, highest);
-            return self.open(Some(id), active, Some(index), last);
-        }
-        let (role, ty) = (format!("beyond{}", self.levels.len()), Word::of_value(&(highest + repeat.step)));
-        let beyond = self.register(&role, ty, Some(repeat.step.into()));
-        let goes_on = self.graph.less(beyond.1, end);
-        let last = self.graph.not(goes_on);
-        self.open(Some(id), active, Some(index), last);
-        self.levels.last_mut().into_iter().for_each(|level| level.beyond = Some(beyond));
+        let level = self.levels.len();
+        let (ahead, nearly_last, last) = if bound.is_some() {
+            let is_last = self.state(&format!("last{level}"), Word::BIT, 0);
+            (is_last, Some(self.graph.constant(highest - repeat.step)), is_last.1)
+        } else {
+            let ty = Word::of_value(&(highest + repeat.step));
+            let next = self.register(&format!("next{level}"), ty, Some(repeat.step.into()));
+            let goes_on = self.graph.less(next.1, end);
+            (next, None, self.graph.not(goes_on))
+        };
+        self.open(Some(id), active, Some(Counter { index, ahead, nearly_last }), last);
     }
 
     fn leave(&mut self) {
@@ -232,17 +240,22 @@ impl<'a> Flattener<'a> {
             let next = graph.mux(wraps, Id::FALSE, onward);
             self.variables.set(graph, register, self.guard, next);
         }
-        if let Some(State(register, index)) = level.index {
+        if let Some(Counter { index, ahead, nearly_last }) = level.counter {
             let step = graph.constant(self.nest.program.tree.loops[repeat].step);
-            let State(_, ahead) = level.beyond.unwrap_or(State(register, index));
-            let (moves, mut onward) =
-                (graph.or(level.ends, done), graph.arith(Arith::Add, &[ahead, step], graph[ahead].ty));
-            if let Some(State(register, beyond)) = level.beyond {
-                let next = graph.mux(done, step, std::mem::replace(&mut onward, beyond));
+            let mut stepped =
+                |State(_, value): State| graph.arith(Arith::Add, &[value, step], graph[value].ty);
+            let updates = match nearly_last {
+                Some(nearly_last) => {
+                    let onward = stepped(index);
+                    [(index, Id::FALSE, onward), (ahead, Id::FALSE, graph.equal(index.1, nearly_last))]
+                }
+                None => [(index, Id::FALSE, ahead.1), (ahead, step, stepped(ahead))],
+            };
+            let moves = graph.or(level.ends, done);
+            for (State(register, _), first, onward) in updates {
+                let next = graph.mux(done, first, onward);
                 self.variables.set(graph, register, moves, next);
             }
-            let next = graph.mux(done, Id::FALSE, onward);
-            self.variables.set(graph, register, moves, next);
         }
         let outer = self.levels.last_mut().expect("a loop lies in a block");
         outer.ends = done;
@@ -296,7 +309,7 @@ impl<'a> Flattener<'a> {
                 Kind::Effect(Effect::Index(repeat)) => {
                     let level = self.levels.iter().find(|level| level.repeat == Some(repeat));
                     self.graph.resize(
-                        level.and_then(|level| level.index).map_or(Id::FALSE, |index| index.1),
+                        level.and_then(|level| level.counter).map_or(Id::FALSE, |counter| counter.index.1),
                         cell.ty,
                     )
                 }

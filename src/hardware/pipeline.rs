@@ -13,7 +13,7 @@ use super::kernel::Action;
 use super::netlist::{Netlist, Part};
 use super::schedule::Pipeline;
 use super::timing::is_logic;
-use crate::ir::{Args, Design, LoopId};
+use crate::ir::{Args, Design, LoopId, PortKind};
 use crate::lower::{Arith, ChannelId, End, Id, Kind, MemoryId, Program, Word};
 use crate::target::Target;
 
@@ -38,9 +38,10 @@ pub fn build(
     let kernel = &pipeline.kernel;
     netlist.graph.origin = None;
     let mut blocks = vec![false; pipeline.depth as usize];
-    for (id, _) in
-        kernel.actions().filter(|(_, action)| action.may_wait() && shared.options.flow == Flow::Stream)
-    {
+    // An argument is always there to be written.
+    let is_free = |action: &Action| matches!(*action, Action::Push(it, _) if matches!(program.channels[it].end, End::Port(_, PortKind::ArgOut)));
+    let waits = kernel.actions().filter(|(_, action)| action.may_wait() && !is_free(action));
+    for (id, _) in waits.filter(|_| shared.options.flow == Flow::Stream) {
         blocks[*pipeline.early.get(&id).unwrap_or(&pipeline.stages[id]) as usize] = true;
     }
     let mut goes = vec![Id::TRUE; blocks.len() + 2];

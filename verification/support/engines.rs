@@ -15,6 +15,7 @@ pub struct Case {
     inputs: Vec<Port>,
     expected: Vec<Port>,
     most_cycles: u64,
+    is_fixed: bool,
 }
 
 impl Case {
@@ -24,12 +25,28 @@ impl Case {
     }
 
     pub fn of(label: &str, design: Accel) -> Self {
-        Self { design, label: label.into(), inputs: Vec::new(), expected: Vec::new(), most_cycles: u64::MAX }
+        Self {
+            design,
+            label: label.into(),
+            inputs: Vec::new(),
+            expected: Vec::new(),
+            most_cycles: u64::MAX,
+            is_fixed: false,
+        }
     }
 
     pub fn buses(self, count: usize, bits: u32) -> Self {
         let label = format!("{}, on {count} buses of {bits} bits", self.label);
         Self { design: self.design.buses(count, bits).unwrap(), label, ..self }
+    }
+
+    /// The same case, with other options for its hardware.
+    pub fn made(self, how: &str, options: impl FnOnce(Accel) -> Accel) -> Self {
+        Self { design: options(self.design), label: format!("{}, {how}", self.label), ..self }
+    }
+
+    pub fn fixed(self) -> Self {
+        Self { is_fixed: true, ..self.made("fixed", |design| design.interface(Flow::Fixed)) }
     }
 
     pub fn memory_bits(&self) -> u64 {
@@ -85,6 +102,7 @@ pub fn check_under(simulators: &[Simulator], cases: &[Case]) -> Vec<Outcome> {
         for (seed, stall, jitter) in [(1, 0.0, 0), (2, 0.5, 60)] {
             let dram = DramTiming { jitter, ..DramTiming::default() };
             let simulations = cases.iter().map(|case| {
+                let stall = if case.is_fixed { 0.0 } else { stall };
                 case.feed(case.design.cosim()).simulator(simulator).seed(seed).stall(stall).dram(dram)
             });
             for (case, outcome) in cases.iter().zip(cosim_all(simulations).unwrap()) {

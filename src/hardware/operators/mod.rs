@@ -31,10 +31,21 @@ pub fn fit(kernels: &mut [Kernel], program: &mut Program, fabric: Fabric) {
         let cutter =
             Cutter::new(kernel, &types, program, fabric, |register| private[&register] == Some(number));
         rebuild(kernel, &types, |graph, id, kind, args, ty| {
-            let is_sum = matches!(kind, Kind::Arith(Arith::Add | Arith::Or));
-            let joined = is_sum.then(|| graph.joined([args[0], args[1]], ty)).flatten();
-            joined.or_else(|| cutter.cut(graph, id, kind, args, ty))
+            rewired(graph, kind, args, ty).or_else(|| cutter.cut(graph, id, kind, args, ty))
         });
+    }
+}
+
+/// A cell as plainer wiring, if it joins bits that do not overlap or picks some that were joined.
+fn rewired(graph: &mut Graph<Action>, kind: &Kind<Action>, args: &[Id], ty: Word) -> Option<Id> {
+    match *kind {
+        Kind::Arith(Arith::Add | Arith::Or) => graph.joined([args[0], args[1]], ty),
+        Kind::Arith(Arith::Shift(places @ ..=0)) if graph[args[0]].is_wiring() => {
+            let (low, width) = (places.unsigned_abs(), graph[args[0]].ty.bits);
+            let field = (low + ty.bits <= width).then(|| graph.field(args[0], low, ty.bits))?;
+            Some(graph.resize(field, ty))
+        }
+        _ => None,
     }
 }
 

@@ -60,8 +60,10 @@ impl Chooser {
         let has_products = inputs().any(|input| input.factor.significant_bits() > 1);
         let taste = |seed: u64| Taste { spare_levels: (seed % 2) as i32, seed: seed / 2 };
         let mut methods = vec![Method::Shared(taste(0))];
-        if has_products {
+        if has_products || rows.len() > 2 {
             methods.extend((1..self.tries).map(|seed| Method::Shared(taste(seed))));
+        }
+        if has_products {
             methods.extend((0..self.tries).map(Method::Multiples));
             methods.extend((self.blocks > 0).then_some(Method::Blocks));
         }

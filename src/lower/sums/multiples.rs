@@ -43,7 +43,8 @@ pub fn multiples(
         let earlier = Stage::new(&wanted, 1 << level, rng).cover()?;
         stages.push(std::mem::replace(&mut wanted, earlier));
     }
-    let mut had = BTreeMap::from([(1, input)]);
+    // A negated multiple may take a shorter adder, but then a whole one to give it out as it is.
+    let (stays_positive, mut had) = (rng.bool(), BTreeMap::from([(1, input)]));
     for stage in stages.iter().rev() {
         let mut make = |&factor: &i64| {
             if let Some(&term) = had.get(&factor) {
@@ -57,7 +58,7 @@ pub fn multiples(
             let Recipe { of, by, down } =
                 recipes.filter(|it| had.contains_key(&it.of[0])).min_by_key(cost)?;
             let mut terms = [0, 1].map(|side| had[&of[side]].times(by[side]));
-            terms.sort_by_key(|term| (term.shift, term.negated));
+            terms.sort_by_key(|term| (stays_positive && term.negated, term.shift, term.negated));
             Some((factor, network.lowered(terms, input.shift + down).scaled(-down, false)))
         };
         had = stage.iter().map(&mut make).collect::<Option<_>>()?;
