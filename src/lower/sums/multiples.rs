@@ -17,8 +17,9 @@ pub const WIDEST: usize = 26;
 /// The search gives up after looking at this many ways to make each multiple, on average.
 const MOST_WAYS: usize = 1 << 14;
 
-/// What it is worth to a wanted multiple that another is had, in hundredths of an adder.
-const AS_IT_IS: i32 = 130;
+/// What it is worth to a wanted multiple that another is had, in hundredths of an adder. To have it
+/// early as it is saves more where registers are few, so each search draws that from a range.
+const AS_IT_IS: std::ops::Range<i32> = 110..300;
 const BY_ONE_ADDER: i32 = 100;
 const HALF_WAY: i32 = 35;
 
@@ -104,8 +105,9 @@ impl<'a> Stage<'a> {
     }
 
     fn cover(mut self) -> Option<BTreeSet<i64>> {
+        let as_it_is = self.rng.i32(AS_IT_IS);
         for (place, wanted) in self.wanted.clone().into_iter().enumerate() {
-            self.credit(wanted, place, AS_IT_IS);
+            self.credit(wanted, place, as_it_is);
             for divisor in (2..=wanted.ilog2() + 1).flat_map(|up| [(1 << up) - 1, (1 << up) + 1]) {
                 if wanted % divisor == 0 {
                     self.credit(wanted / divisor, place, BY_ONE_ADDER);
