@@ -55,7 +55,7 @@ pub fn schedule(kernel: Kernel, program: &Program, options: Options) -> Pipeline
         && fabric.budget < fabric.device.timing().multiplier;
     for &id in &kernel.cells {
         let is_alone = groups.get(scheduler.slots[id].group).is_none_or(|group| group.len() == 1);
-        scheduler.slots[id].takes = duration(&kernel, program, fabric, id, is_alone || needs_cycles);
+        scheduler.slots[id].takes = duration(&kernel, program, options, id, is_alone || needs_cycles);
     }
 
     let (mut interval, mut limit) = (1, None);

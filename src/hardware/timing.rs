@@ -3,9 +3,9 @@
 use index_vec::IndexVec;
 
 use super::kernel::{Action, Kernel};
-use super::queue;
+use super::{Flow, Options, queue};
 use crate::lower::{Arith, Id, Kind, Memory, Program};
-use crate::target::{DEFAULT_PERIOD, Delay, Fabric, Timing};
+use crate::target::{DEFAULT_PERIOD, Delay, Timing};
 
 /// A sum or a comparison of at most this many bits is lookup tables, and no carry chain.
 const LONGEST_IN_LOGIC: u32 = 4;
@@ -31,11 +31,11 @@ pub fn is_logic(memory: &Memory) -> bool {
 pub fn duration(
     kernel: &Kernel,
     program: &Program,
-    fabric: Fabric,
+    options: Options,
     id: Id,
     may_take_cycles: bool,
 ) -> Duration {
-    let (graph, timing) = (&kernel.graph, fabric.device.timing());
+    let (graph, fabric, timing) = (&kernel.graph, options.fabric(), options.device.timing());
     let cell = &graph[id];
     let bits = |arg: usize| graph[cell.args[arg]].ty.bits;
     let varying =
@@ -44,16 +44,17 @@ pub fn duration(
         ..=LONGEST_IN_LOGIC => timing.tree(varying().map(|it| it.min(bits) as usize).sum()),
         _ => timing.adder(bits),
     };
-    let zeros = |arg: usize| graph.low_zeros(cell.args[arg]);
     let is_guarded = cell.args.first().is_some_and(|&guard| graph[guard].constant().is_none());
+    let gate = timing.logic / 3;
     let logic = |delay: Delay| Duration { delay, ..Duration::default() };
     let guarded =
         |guard: Delay, delay: Delay| Duration { guard: if is_guarded { guard } else { 0 }, ..logic(delay) };
     let clocked =
         |latency: u32, delay: Delay, lag: Delay| Duration { latency, lag: Some(lag), ..logic(delay) };
     match cell.kind {
-        Kind::Arith(Arith::Add) => logic(chain(cell.ty.bits.saturating_sub(zeros(0).max(zeros(1))))),
-        Kind::Arith(Arith::Sub) => logic(chain(cell.ty.bits.saturating_sub(zeros(1)))),
+        Kind::Arith(Arith::Add | Arith::Sub) => {
+            logic(chain(cell.ty.bits.saturating_sub(graph.passing_bits(id))))
+        }
         Kind::Arith(Arith::Less) => logic(chain(bits(0).max(bits(1)))),
         Kind::Arith(Arith::Equal) => logic(timing.tree(varying().sum::<u32>() as usize)),
         Kind::Arith(Arith::Mul) if may_take_cycles && fabric.product_latency() > 0 => {
@@ -61,16 +62,14 @@ pub fn duration(
         }
         Kind::Arith(Arith::Mul) => logic(timing.multiplier),
         Kind::Arith(Arith::Xor) if varying().count() == 1 => logic(0),
-        // Two levels of gates make one level of lookup tables, and so do two of choices with a constant.
-        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => logic(timing.logic / 2),
-        Kind::Arith(Arith::Mux) if varying().count() < 3 => {
-            guarded(timing.spread(cell.ty.bits), timing.logic / 2)
-        }
-        Kind::Arith(Arith::Mux) => guarded(timing.spread(cell.ty.bits), timing.logic),
+        // A lookup table holds three gates, and a choice is two of them, or one if an arm is constant.
+        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => logic(gate),
+        Kind::Arith(Arith::Mux) if varying().count() < 3 => guarded(timing.spread(cell.ty.bits), gate),
+        Kind::Arith(Arith::Mux) => guarded(timing.spread(cell.ty.bits), 2 * gate),
         // The guard decides whether the stage moves, which every register of its control waits for.
         Kind::Effect(Action::Pop(channel, _) | Action::Peek(channel)) => {
             let lag = queue::front_delay(&program.channels[channel], fabric);
-            Duration { lag: Some(lag), ..guarded(2 * timing.logic, timing.logic / 2) }
+            Duration { lag: Some(lag), ..guarded(4 * gate, 2 * gate) }
         }
         Kind::Effect(Action::Read(memory, _)) => match &program.memories[memory] {
             memory if is_logic(memory) => logic(lookup_delay(timing, memory.words(), memory.ty.bits)),
@@ -83,9 +82,10 @@ pub fn duration(
             },
         },
         Kind::Effect(Action::Write(..)) => guarded(timing.logic, timing.block_edge),
+        Kind::Effect(Action::Push(..)) if options.flow == Flow::Fixed => logic(0),
         Kind::Effect(Action::Push(..)) => guarded(timing.logic, timing.logic / 2),
         Kind::Effect(Action::Set(register)) => {
-            guarded(timing.logic / 2 + timing.spread(program.registers[register].ty.bits), 0)
+            guarded(gate + timing.spread(program.registers[register].ty.bits), 0)
         }
         // Nothing is known of what lies between a black box's registers and its pins.
         Kind::Effect(Action::Call(ref foreign)) if foreign.latency > 0 => {

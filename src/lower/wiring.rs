@@ -22,6 +22,12 @@ impl<E> Graph<E> {
         zeros.max(0) as u32
     }
 
+    /// How many low bits of a sum or a difference are just those of one operand.
+    pub fn passing_bits(&self, id: Id) -> u32 {
+        let [a, b] = [0, 1].map(|side| self.low_zeros(self[id].args[side]));
+        if self[id].arith() == Some(&Arith::Add) { a.max(b) } else { b }
+    }
+
     /// The sum of two values as wiring, if one lies wholly within the other's low zeros.
     pub fn joined(&mut self, values: [Id; 2], ty: Word) -> Option<Id> {
         let fits = |&[high, low]: &[Id; 2]| !self[low].ty.signed && self[low].ty.bits <= self.low_zeros(high);

@@ -96,7 +96,7 @@ impl Fabric {
 
     /// Whether the clock leaves so few levels of logic that stalls and wide nets need care.
     pub fn is_hurried(self) -> bool {
-        self.budget < 7 * self.device.timing().logic
+        self.budget < 5 * self.device.timing().logic
     }
 
     /// Whether a memory is small enough to be made of lookup tables, on a device that can do that.

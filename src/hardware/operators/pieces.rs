@@ -12,8 +12,6 @@ use crate::hardware::tasks::Resource;
 use crate::lower::{Arith, Graph, Id, Kind, Program, Register, RegisterId, Word};
 use crate::target::Fabric;
 
-/// A narrower piece is no quicker.
-const NARROWEST: u32 = 12;
 /// A piece's chain also holds the carries in and out.
 const CARRIES: u32 = 2;
 
@@ -57,8 +55,9 @@ impl Cutter {
         is_private: impl Fn(RegisterId) -> bool,
     ) -> Self {
         let timing = fabric.device.timing();
-        let bits = (fabric.budget.saturating_sub(timing.carry) / timing.carry_bit).max(NARROWEST + CARRIES)
-            - CARRIES;
+        // In a shorter chain, the ways in and out take so much of the time that cutting gains nothing.
+        let time = fabric.budget.saturating_sub(timing.carry).max(timing.carry / 2);
+        let bits = (time / timing.carry_bit.max(1)).max(4 * CARRIES) - CARRIES;
         let inputs = 4u32.saturating_pow((fabric.budget / timing.logic).max(2));
         let (is_cut, registers) = (vec![false; types.len()].into(), FxHashMap::default());
         let mut cutter = Self { bits, inputs, is_cut, registers };
@@ -89,7 +88,14 @@ impl Cutter {
             let cell = &kernel.graph[id];
             let bits = types[id].map_or(0, |ty| ty.bits);
             self.is_cut[id] = match &cell.kind {
-                Kind::Arith(Arith::Add | Arith::Sub) => self.is_too_wide(bits),
+                Kind::Arith(Arith::Add | Arith::Sub) => {
+                    let joins_pieces = cell.args.iter().any(|&arg| self.is_cut[arg]);
+                    self.is_too_wide(if joins_pieces {
+                        bits
+                    } else {
+                        bits.saturating_sub(kernel.graph.passing_bits(id))
+                    })
+                }
                 Kind::Arith(Arith::Mux | Arith::Shift(_) | Arith::Concat(_)) => {
                     bits > self.bits && cell.args.iter().any(|&arg| self.is_cut[arg])
                 }

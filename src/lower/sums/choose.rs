@@ -2,23 +2,26 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::cost::{Cost, delay_bits};
+use super::cost::{Cost, delay_bits, product_levels};
 use super::digits::weight;
 use super::multiples::{WIDEST, multiples};
 use super::network::{Network, NodeId, Term};
 use super::rows::{Input, Row};
-use super::sharing::{self, Combination, Taste};
+use super::sharing::{self, Combination};
 use crate::fixed::Fixed;
 use crate::ir::ValueId;
 use crate::precision::Plan;
 use crate::target::Fabric;
 
-/// A design with this many bits of constants gets one try at each way, and a smaller one more.
-const EFFORT: usize = 1 << 15;
-const MOST_TRIES: usize = 24;
+/// A design with this many bits of constants gets one try, and a smaller one more.
+const EFFORT: usize = 1 << 16;
+const MOST_TRIES: usize = 128;
+/// Each way gets this share of the tries, and then the best way gets them all.
+const HEATS: u64 = 16;
 
 /// Where the delays stand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,9 +36,9 @@ enum Form {
 #[derive(Clone, Copy)]
 enum Method {
     /// From pairs of digits that recur.
-    Shared(Taste),
-    /// From each input's multiples, which make one another. It has a seed.
-    Multiples(u64),
+    Shared,
+    /// From each input's multiples, which make one another.
+    Multiples,
     Blocks,
 }
 
@@ -58,22 +61,27 @@ impl Chooser {
     pub fn cheapest(&mut self, rows: &[Row], plan: &Plan) -> (Network, Vec<Term>) {
         let inputs = || rows.iter().flat_map(|row| &row.inputs);
         let has_products = inputs().any(|input| input.factor.significant_bits() > 1);
-        let taste = |seed: u64| Taste { spare_levels: (seed % 2) as i32, seed: seed / 2 };
-        let mut methods = vec![Method::Shared(taste(0))];
-        if has_products || rows.len() > 2 {
-            methods.extend((1..self.tries).map(|seed| Method::Shared(taste(seed))));
-        }
-        if has_products {
-            methods.extend((0..self.tries).map(Method::Multiples));
-            methods.extend((self.blocks > 0).then_some(Method::Blocks));
-        }
+        let methods = [Method::Shared, Method::Multiples, Method::Blocks];
+        let methods = &methods[..if has_products { 2 + usize::from(self.blocks > 0) } else { 1 }];
         let forms = &[Form::Direct, Form::Transposed][..1 + usize::from(inputs().any(|input| input.lag > 0))];
-        let ways = forms.iter().flat_map(|&form| methods.iter().map(move |&method| (form, method)));
-        let built = ways.filter_map(|(form, method)| build(rows, plan, form, method, self.fabric));
-        let (network, results, cost) = built
-            .filter(|(_, _, cost)| cost.blocks <= self.blocks)
-            .min_by_key(|(_, _, cost)| cost.cells())
-            .expect("sharing never gives up");
+        let ways: Vec<_> =
+            forms.iter().flat_map(|&form| methods.iter().map(move |&method| (form, method))).collect();
+        let tries = if has_products || rows.len() > 2 { self.tries } else { 1 };
+        let best = |ways: &[(Form, Method)], seeds: Range<u64>| {
+            let tried = ways.iter().flat_map(|&way| seeds.clone().map(move |seed| (way, seed)));
+            let built =
+                tried.filter_map(|(way, seed)| Some((build(rows, plan, way, seed, self.fabric)?, way)));
+            built
+                .filter(|((_, _, cost), _)| cost.blocks <= self.blocks)
+                .min_by_key(|((_, _, cost), _)| cost.cells())
+        };
+        let (first, way) = best(&ways, 0..tries.div_ceil(HEATS)).expect("sharing never gives up");
+        let later = best(
+            &[way],
+            tries.div_ceil(HEATS)..if matches!(way.1, Method::Blocks) { tries.min(2) } else { tries },
+        );
+        let (network, results, cost) =
+            later.map(|it| it.0).filter(|it| it.2.cells() < first.2.cells()).unwrap_or(first);
         self.blocks -= cost.blocks;
         (network, results)
     }
@@ -86,8 +94,8 @@ type Turn = (Option<Reverse<u32>>, Reverse<u32>);
 fn build(
     rows: &[Row],
     plan: &Plan,
-    form: Form,
-    method: Method,
+    (form, method): (Form, Method),
+    seed: u64,
     fabric: Fabric,
 ) -> Option<(Network, Vec<Term>, Cost)> {
     let mut network = Network::default();
@@ -111,7 +119,7 @@ fn build(
         turns.push(parts.keys().copied().collect::<Vec<_>>());
         sums.extend(parts.into_values());
     }
-    let mut terms = products(&mut network, sums, method)?.into_iter();
+    let mut terms = products(&mut network, sums, method, seed, fabric)?.into_iter();
     let results: Vec<Term> = rows
         .iter()
         .zip(turns)
@@ -150,15 +158,25 @@ fn total(network: &mut Network, constant: &Fixed, mut parts: Vec<(Turn, Vec<Term
 }
 
 /// Each sum as terms that are yet to be added.
-fn products(network: &mut Network, mut sums: Vec<Combination>, method: Method) -> Option<Vec<Vec<Term>>> {
+fn products(
+    network: &mut Network,
+    mut sums: Vec<Combination>,
+    method: Method,
+    seed: u64,
+    fabric: Fabric,
+) -> Option<Vec<Vec<Term>>> {
     if sums.len() == 1 || matches!(method, Method::Blocks) {
         sums = sums.into_iter().map(|sum| folded(network, sum)).collect();
     }
     match method {
-        Method::Shared(taste) => Some(sharing::terms(network, &sums, Some(taste))),
+        Method::Shared => Some(sharing::terms(network, &sums, Some(seed))),
         Method::Blocks => {
+            // Whether a factor of two digits is worth a block is left to the cost.
             let is_dear = |factor: &Fixed| {
-                odd_part(factor).0.to_i64().is_none_or(|odd| odd >> 48 > 0 || weight(odd) > 2)
+                odd_part(factor)
+                    .0
+                    .to_i64()
+                    .is_none_or(|odd| odd >> 48 > 0 || weight(odd) > 1 + (seed % 2) as u32)
             };
             let (dear, cheap): (Vec<Combination>, Vec<Combination>) =
                 sums.into_iter().map(|sum| sum.into_iter().partition(|(_, factor)| is_dear(factor))).unzip();
@@ -166,12 +184,12 @@ fn products(network: &mut Network, mut sums: Vec<Combination>, method: Method) -
             for (terms, dear) in terms.iter_mut().zip(dear) {
                 terms.extend(dear.iter().map(|(node, factor)| {
                     let (odd, shift, negated) = odd_part(factor);
-                    network.product(Term { node: *node, shift, negated }, odd.raw(0))
+                    network.product(Term { node: *node, shift, negated }, odd.raw(0), product_levels(fabric))
                 }));
             }
             Some(terms)
         }
-        Method::Multiples(seed) => {
+        Method::Multiples => {
             let small =
                 |factor: &Fixed| odd_part(factor).0.to_i64().filter(|_| factor.significant_bits() <= WIDEST);
             let mut factors: BTreeMap<NodeId, BTreeSet<i64>> = BTreeMap::new();
@@ -205,7 +223,10 @@ fn folded(network: &mut Network, sum: Combination) -> Combination {
     for (node, factor) in sum {
         match factor.significant_bits() {
             1 => folded.push((node, factor)),
-            _ => alike.entry(factor.abs()).or_default().push(Term::of(node).scaled(0, factor.is_negative())),
+            _ => {
+                let (odd, shift, negated) = odd_part(&factor);
+                alike.entry(odd).or_default().push(Term { node, shift, negated });
+            }
         }
     }
     folded.extend(alike.into_iter().map(|(factor, terms)| {

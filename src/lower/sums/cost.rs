@@ -33,6 +33,11 @@ pub fn delay_bits(steps: u32, bits: u32) -> u64 {
     u64::from(steps.min(LONGEST_CHAIN) * bits)
 }
 
+/// The levels of adders that a DSP block is as slow as.
+pub fn product_levels(fabric: Fabric) -> u32 {
+    fabric.product_latency().max(2)
+}
+
 impl Network {
     /// The cost of all the nodes, of which `results` are wanted together.
     pub fn cost(&self, results: &[Term], fabric: Fabric) -> Cost {
@@ -56,18 +61,23 @@ impl Network {
                 Kind::Leaf(_) | Kind::Const(_) => {}
             }
         }
-        cost.flip_flops += self.pipeline_bits(results) / u64::from(fabric.adders_per_stage());
+        cost.flip_flops +=
+            self.pipeline_bits(results, product_levels(fabric)) / u64::from(fabric.adders_per_stage());
         cost
     }
 
     /// The register bits with one adder to a stage, when each adder waits for as long as that saves some.
-    fn pipeline_bits(&self, results: &[Term]) -> u64 {
+    fn pipeline_bits(&self, results: &[Term], product_levels: u32) -> u64 {
         let end = results.iter().map(|term| self.nodes[term.node].depth).max().unwrap_or(0);
         let mut levels: IndexVec<NodeId, u32> = self.nodes.iter().map(|node| node.depth).collect();
         // The first and the last level at which each node is read.
         let mut reads: IndexVec<NodeId, (u32, u32)> = self.nodes.iter().map(|_| (u32::MAX, 0)).collect();
         results.iter().for_each(|term| reads[term.node] = (end, end));
-        let start = |id: NodeId, level: u32| level - u32::from(matches!(self.nodes[id].kind, Kind::Sum(_)));
+        let start = |id: NodeId, level: u32| match self.nodes[id].kind {
+            Kind::Sum(_) => level - 1,
+            Kind::Product(..) => level - product_levels,
+            _ => level,
+        };
         for (id, node) in self.nodes.iter_enumerated() {
             node.operands()
                 .iter()
@@ -87,7 +97,8 @@ impl Network {
             }
             let level = start(id, levels[id]);
             operands.iter().for_each(|&it| reads[it] = (reads[it].0.min(level), reads[it].1.max(level)));
-            total += u64::from(bits(id) * reads[id].1.saturating_sub(level));
+            total +=
+                u64::from(bits(id) * reads[id].1.saturating_sub(if is_sum { level } else { levels[id] }));
         }
         total
     }

@@ -14,8 +14,6 @@ define_index_type! {
 
 /// A node of more inputs than this counts as an input itself, when ranges are worked out.
 const LARGEST_FORM: usize = 64;
-/// The levels of adders that a DSP block is as slow as.
-const PRODUCT_DEPTH: u32 = 2;
 
 /// A node times a signed power of two.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,6 +65,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// The level at which a register of another kind could take the place of an adder's own.
+    fn start(&self) -> u32 {
+        self.depth - u32::from(matches!(self.kind, Kind::Sum(_)))
+    }
+
     pub fn operands(&self) -> SmallVec<[NodeId; 2]> {
         match self.kind {
             Kind::Leaf(_) | Kind::Const(_) => SmallVec::new(),
@@ -134,24 +137,22 @@ impl Network {
         self.add(zero, term, true)
     }
 
-    /// A product in a DSP block.
-    pub fn product(&mut self, term: Term, factor: IBig) -> Term {
+    /// A product in a DSP block that has this many registers.
+    pub fn product(&mut self, term: Term, factor: IBig, latency: u32) -> Term {
         let node = self.node(Kind::Product(term.node, factor.clone()), |network| {
             let (range, form) = network.combination(&[(term.node, factor.into())]);
-            (range, network.nodes[term.node].depth + PRODUCT_DEPTH, form)
+            (range, network.nodes[term.node].start() + latency, form)
         });
         Term { node, ..term }
     }
 
-    /// Its register takes the place of the adder's own, so its value is there a level earlier.
     pub fn delay(&mut self, term: Term, steps: u32) -> Term {
         if steps == 0 {
             return term;
         }
         let node = self.node(Kind::Delay(term.node, steps), |network| {
             let input = &network.nodes[term.node];
-            let is_sum = matches!(input.kind, Kind::Sum(_));
-            (input.range.hull(&Range::ZERO), input.depth - u32::from(is_sum), Form::new())
+            (input.range.hull(&Range::ZERO), input.start(), Form::new())
         });
         Term { node, ..term }
     }

@@ -27,14 +27,8 @@ const MOST_DIGITS: u32 = 200;
 const OVERHANG: i32 = 96;
 const WAIT: i32 = 10;
 
-/// What the search prefers.
-#[derive(Clone, Copy)]
-pub struct Taste {
-    /// The levels that a sum may take beyond the fewest.
-    pub spare_levels: i32,
-    /// Breaks ties, if it is not 0.
-    pub seed: u64,
-}
+/// How far scores are shaken, by turns, so that searches from different seeds go different ways.
+const NOISES: [i32; 3] = [8, 30, 70];
 
 /// The multiples of one term, by the sums that they are in.
 struct Column {
@@ -63,13 +57,13 @@ struct Pair {
     subtracts: bool,
 }
 
-/// Each sum as terms that are yet to be added. With no `taste`, nothing is shared.
-pub fn terms(network: &mut Network, sums: &[Combination], taste: Option<Taste>) -> Vec<Vec<Term>> {
+/// Each sum as terms that are yet to be added. With no `seed` for a search, nothing is shared.
+pub fn terms(network: &mut Network, sums: &[Combination], seed: Option<u64>) -> Vec<Vec<Term>> {
     let mut columns = columns(sums);
-    if let Some(taste) = taste {
+    if let Some(seed) = seed {
         let (shared, alone): (Vec<_>, Vec<_>) =
             columns.into_iter().partition(|it| it.entries.len() > 1 || weight(it.entries[0].value) > 1);
-        let mut search = Search::new(network, sums.len(), shared.iter().chain(&alone), taste);
+        let mut search = Search::new(network, sums.len(), shared.iter().chain(&alone), seed);
         columns = tiles(shared).into_iter().flat_map(|tile| search.run(tile)).chain(alone).collect();
     }
     let mut terms = vec![Vec::new(); sums.len()];
@@ -122,7 +116,7 @@ fn tiles(columns: Vec<Column>) -> Vec<Vec<Column>> {
 
 struct Search<'a> {
     network: &'a mut Network,
-    taste: Taste,
+    noise: i32,
     rng: Rng,
     /// The depth of the deepest input.
     base: u32,
@@ -140,19 +134,21 @@ impl<'a> Search<'a> {
         network: &'a mut Network,
         sums: usize,
         columns: impl Iterator<Item = &'b Column> + Clone,
-        taste: Taste,
+        seed: u64,
     ) -> Self {
         let base = columns.clone().map(|column| network.nodes[column.term.node].depth).max().unwrap_or(0);
-        let (rng, loads) = (Rng::with_seed(taste.seed), vec![0.0; sums]);
+        let (rng, loads) = (Rng::with_seed(seed), vec![0.0; sums]);
+        let noise = NOISES[seed as usize % NOISES.len()];
         let (members, queue) = Default::default();
         let mut search =
-            Self { network, taste, rng, base, loads, limit: 0.0, columns: Vec::new(), members, queue };
+            Self { network, noise, rng, base, loads, limit: 0.0, columns: Vec::new(), members, queue };
         for Column { term, entries } in columns {
             let load = search.load(*term);
             entries.iter().for_each(|entry| search.loads[entry.sum] += load * f64::from(weight(entry.value)));
         }
         let heaviest = search.loads.iter().fold(1.0, |most, &load| f64::max(most, load)).ceil() as u64;
-        search.limit = (heaviest.next_power_of_two() << taste.spare_levels) as f64;
+        // Now and then, a sum may take one more level than it must.
+        search.limit = (heaviest.next_power_of_two() << u8::from(seed % 4 == 3)) as f64;
         search
     }
 
@@ -213,7 +209,7 @@ impl<'a> Search<'a> {
         let mut counts: Vec<_> = counts.into_iter().filter(|&(_, count)| count > 1).collect();
         counts.sort_unstable();
         for (pair, count) in counts {
-            let noise = if self.taste.seed == 0 { 0 } else { self.rng.i32(0..8) };
+            let noise = self.rng.i32(0..self.noise);
             self.offer(100 * (count as i32 - 1) - self.penalty(pair) + noise, pair, count);
         }
     }
