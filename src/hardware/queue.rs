@@ -57,9 +57,7 @@ pub fn front_delay(channel: &Channel, fabric: Fabric) -> Delay {
     let timing = fabric.device.timing();
     match Size::of(channel).map(|size| (size, size.latency(fabric))) {
         None => timing.logic,
-        Some((size, 0)) => {
-            lookup_delay(timing, size.words(), size.ty.bits.min(WIDEST_COLUMN)) + timing.logic / 2
-        }
+        Some((size, 0)) => lookup_delay(timing, size.words(), size.ty.bits.min(WIDEST_COLUMN)),
         Some((_, 1)) => timing.ram_output,
         Some(_) => timing.block_edge,
     }

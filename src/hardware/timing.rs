@@ -62,14 +62,17 @@ pub fn duration(
         }
         Kind::Arith(Arith::Mul) => logic(timing.multiplier),
         Kind::Arith(Arith::Xor) if varying().count() == 1 => logic(0),
-        // A lookup table holds three gates, and a choice is two of them, or one if an arm is constant.
+        // A lookup table holds three gates, and a choice is two of them, or one if it is narrow and an
+        // arm is constant. A wide one mostly stands between carry chains, and shares its table with nothing.
         Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => logic(gate),
-        Kind::Arith(Arith::Mux) if varying().count() < 3 => guarded(timing.spread(cell.ty.bits), gate),
+        Kind::Arith(Arith::Mux) if varying().count() < 3 && cell.ty.bits <= 2 * LONGEST_IN_LOGIC => {
+            logic(gate)
+        }
         Kind::Arith(Arith::Mux) => guarded(timing.spread(cell.ty.bits), 2 * gate),
         // The guard decides whether the stage moves, which every register of its control waits for.
         Kind::Effect(Action::Pop(channel, _) | Action::Peek(channel)) => {
             let lag = queue::front_delay(&program.channels[channel], fabric);
-            Duration { lag: Some(lag), ..guarded(4 * gate, 2 * gate) }
+            Duration { lag: Some(lag), ..guarded(4 * gate, gate) }
         }
         Kind::Effect(Action::Read(memory, _)) => match &program.memories[memory] {
             memory if is_logic(memory) => logic(lookup_delay(timing, memory.words(), memory.ty.bits)),
@@ -81,9 +84,9 @@ pub fn duration(
                 latency => clocked(latency, timing.block_edge, timing.block_edge + timing.logic / 2),
             },
         },
-        Kind::Effect(Action::Write(..)) => guarded(timing.logic, timing.block_edge),
+        Kind::Effect(Action::Write(..)) => guarded(2 * gate, 2 * gate),
         Kind::Effect(Action::Push(..)) if options.flow == Flow::Fixed => logic(0),
-        Kind::Effect(Action::Push(..)) => guarded(timing.logic, timing.logic / 2),
+        Kind::Effect(Action::Push(..)) => guarded(2 * gate, 2 * gate),
         Kind::Effect(Action::Set(register)) => {
             guarded(gate + timing.spread(program.registers[register].ty.bits), 0)
         }

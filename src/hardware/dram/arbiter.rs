@@ -77,9 +77,9 @@ struct Grant {
     to: Vec<Id>,
     any: Id,
     client: Id,
-    /// Its length less one, and that of the burst before it.
+    /// The client of the last burst before this cycle, and that burst's length less one.
+    previous: Id,
     last: Id,
-    held_last: Id,
 }
 
 impl Master<'_> {
@@ -95,8 +95,14 @@ impl Master<'_> {
         self.netlist.register(name, Word::unsigned(bits), Some((IBig::ZERO, self.shared.clear)))
     }
 
-    fn queue(&mut self, name: &str, bits: u32, depth: usize) -> Queue {
-        let size = Size { ty: Word::unsigned(bits), depth, reserve: 0, filled: 0, is_prompt: true };
+    /// A flag that shows `condition` a cycle late.
+    fn late(&mut self, name: &str, condition: Id) -> Id {
+        let flag = self.register(name, 1);
+        self.netlist.load(flag, condition, Id::TRUE)
+    }
+
+    fn queue(&mut self, name: &str, bits: u32, depth: usize, reserve: usize) -> Queue {
+        let size = Size { ty: Word::unsigned(bits), depth, reserve, filled: 0, is_prompt: true };
         Queue::new(self.netlist, name, size, self.shared.clear)
     }
 
@@ -116,13 +122,11 @@ impl Master<'_> {
         let (held, previous) =
             (self.register(name, address_bits + 8), self.register(&format!("{name}_client"), client_bits));
         let graph = &mut self.netlist.graph;
-        let [beat, held_last] = unpack(graph, held, [address_bits, 8]);
+        let [beat, last] = unpack(graph, held, [address_bits, 8]);
         let (address, size) =
             (graph.shift(beat, self.buses.byte_bits() as i32), graph.constant(self.buses.byte_bits()));
         // A kind of 1 is an incrementing burst.
-        for (pin, (net, bits)) in
-            pins.into_iter().zip([(address, 64), (held_last, 8), (size, 3), (Id::TRUE, 2)])
-        {
+        for (pin, (net, bits)) in pins.into_iter().zip([(address, 64), (last, 8), (size, 3), (Id::TRUE, 2)]) {
             self.output(pin, net, bits);
         }
         let (full, has_room) = self.offer(name, [pins[4], pins[5]]);
@@ -150,15 +154,12 @@ impl Master<'_> {
             .map(|(client, &wins)| (wins, self.shared.links[client.bursts].front))
             .collect();
         let (any, burst) = (graph.any(&to), graph.one_of(&fronts));
-        let (client, last) = (
-            graph.one_of(&to.iter().copied().zip(numbers).collect::<Vec<_>>()),
-            graph.slice(burst, address_bits, 8),
-        );
+        let client = graph.one_of(&to.iter().copied().zip(numbers).collect::<Vec<_>>());
         clients.iter().zip(&to).for_each(|(client, &wins)| self.shared.links[client.bursts].pops.push(wins));
         self.netlist.load(held, burst, any);
         self.netlist.load(previous, client, any);
         self.netlist.load(full, any, has_room);
-        Grant { to, any, client, last, held_last }
+        Grant { to, any, client, previous, last }
     }
 
     /// A response channel, which is always ready. Gives whether a response is there; a bad one is a fault.
@@ -171,35 +172,37 @@ impl Master<'_> {
     }
 
     fn reads(&mut self, clients: &[&Client]) {
-        let order = self.queue("read_order", Word::up_to(clients.len() - 1).bits, IN_FLIGHT);
+        let order = self.queue("read_order", Word::up_to(clients.len() - 1).bits, IN_FLIGHT, 0);
         // The beats that each client has asked for and not yet used.
         let claimed: Vec<Id> = clients
             .iter()
             .map(|client| self.register("read_claim", Word::up_to(client.depth).bits))
             .collect();
-        let granted: Vec<Id> = clients.iter().map(|_| self.register("read_granted", 1)).collect();
         let able = clients.iter().zip(&claimed).map(|(client, &claimed)| {
             let too_many = self.netlist.graph.constant(client.depth + 1 - CLAIMS_UNSEEN * client.longest);
-            let (has_room, had_room) =
-                (self.netlist.graph.less(claimed, too_many), self.register("read_has_room", 1));
-            self.netlist.load(had_room, has_room, Id::TRUE);
+            let has_room = self.netlist.graph.less(claimed, too_many);
+            let had_room = self.late("read_has_room", has_room);
             self.netlist.graph.and(had_room, order.has_room)
         });
         let able: Vec<Id> = able.collect();
         let grant = self.grant("read_burst", Axi::READ_ADDRESS, clients, &able);
         let (data, is_last) = (self.input(Axi::RData, self.buses.bits), self.input(Axi::RLast, 1));
         let arrives = self.response([Axi::RResp, Axi::RValid, Axi::RReady]);
+        let is_hurried = self.netlist.fabric.is_hurried();
+        let data = if is_hurried { self.netlist.delayed("read_beat", data, Id::TRUE) } else { data };
         for (number, (client, &claimed)) in clients.iter().zip(&claimed).enumerate() {
-            let (graph, link) = (&mut self.netlist.graph, &mut self.shared.links[client.beats]);
+            let graph = &mut self.netlist.graph;
             let is_ours = if clients.len() == 1 { Id::TRUE } else { graph.is(order.front, number) };
-            link.pushes.push((graph.and(arrives, is_ours), data));
-            // Both changes are counted a cycle late, from registers.
-            let (pops, was_used) = (graph.any(&link.pops), self.register("read_used", 1));
-            self.netlist.load(was_used, pops, Id::TRUE);
-            self.netlist.load(granted[number], grant.to[number], Id::TRUE);
+            let (takes, uses) =
+                (graph.and(arrives, is_ours), graph.any(&self.shared.links[client.beats].pops));
+            let takes = if is_hurried { self.late("read_taken", takes) } else { takes };
+            self.shared.links[client.beats].pushes.push((takes, data));
+            let (was_used, was_granted) =
+                (self.late("read_used", uses), self.late("read_granted", grant.to[number]));
+            // The claim gains the burst's length less one, or else -1, and then 1 unless a beat was used.
             let graph = &mut self.netlist.graph;
             let (all, not_used) = (graph.constant(-1), graph.not(was_used));
-            let change = graph.mux(granted[number], grant.held_last, all);
+            let change = graph.mux(was_granted, grant.last, all);
             let [a, b] = [(claimed, Id::TRUE), (change, not_used)]
                 .map(|(high, low)| graph.arith(Arith::Concat(1), &[high, low], graph[claimed].ty.grown(1)));
             let sum = graph.arith(Arith::Add, &[a, b], graph[claimed].ty.grown(1));
@@ -213,8 +216,8 @@ impl Master<'_> {
     fn writes(&mut self, clients: &[&Client]) {
         let client_bits = Word::up_to(clients.len() - 1).bits;
         let (order, unsent) = (
-            self.queue("write_order", client_bits, IN_FLIGHT),
-            self.queue("write_unsent", client_bits + 8, 8),
+            self.queue("write_order", client_bits, IN_FLIGHT, 0),
+            self.queue("write_unsent", client_bits + 9, 8, 2),
         );
         let able = self.netlist.graph.and(order.has_room, unsent.has_room);
         let grant = self.grant("write_burst", Axi::WRITE_ADDRESS, clients, &vec![able; clients.len()]);
@@ -230,9 +233,14 @@ impl Master<'_> {
         let (full, has_room) = self.offer("write_beat", [Axi::WValid, Axi::WReady]);
         let answered = self.response([Axi::BResp, Axi::BValid, Axi::BReady]);
 
+        // Whether a beat is its burst's last is worked out a beat ahead.
+        let [is_under_way, comes_last] =
+            ["write_under_way", "write_comes_last"].map(|name| self.register(name, 1));
+        let was_granted = self.late("write_granted", grant.any);
         let graph = &mut self.netlist.graph;
-        let [sender, last] = unpack(graph, unsent.front, [client_bits, 8]);
-        let (is_last, may_send) = (graph.equal(sent, last), graph.and(unsent.has_word, has_room));
+        let [sender, before_last, is_single] = unpack(graph, unsent.front, [client_bits, 8, 1]);
+        let (is_last, may_send) =
+            (graph.mux(is_under_way, comes_last, is_single), graph.and(unsent.has_word, has_room));
         let mut beats = Vec::new();
         for (number, client) in clients.iter().enumerate() {
             let Some((answers, word_bytes)) = client.answers else { continue };
@@ -258,14 +266,16 @@ impl Master<'_> {
         let (sends, beat) =
             (graph.any(&beats.iter().map(|beat| beat.0).collect::<Vec<_>>()), graph.one_of(&beats));
         let (onward, ends) = (graph.add(sent, Id::TRUE), graph.and(sends, is_last));
-        let (next, burst) = (
-            graph.mux(is_last, Id::FALSE, onward),
-            graph.pack(&[(grant.client, client_bits), (grant.last, 8)]),
-        );
+        let (next, goes_on) = (graph.mux(is_last, Id::FALSE, onward), graph.not(is_last));
+        let (nears_end, fewer, is_single) =
+            (graph.equal(sent, before_last), graph.sub(grant.last, Id::TRUE), graph.is(grant.last, 0));
+        let burst = graph.pack(&[(grant.previous, client_bits), (fewer, 8), (is_single, 1)]);
+        self.netlist.load(is_under_way, goes_on, sends);
+        self.netlist.load(comes_last, nears_end, sends);
         self.netlist.load(held, beat, sends);
         self.netlist.load(sent, next, sends);
         self.netlist.load(full, sends, has_room);
-        unsent.connect(self.netlist, grant.any, burst, ends);
+        unsent.connect(self.netlist, was_granted, burst, ends);
         order.connect(self.netlist, grant.any, grant.client, answered);
     }
 }

@@ -63,9 +63,9 @@ impl Reader {
         [self.geometry.buses.beat_address().bits, Word::up_to(self.most_beats() as usize).bits]
     }
 
-    /// The first granule's place in its beat, and the number of granules.
-    fn shape_fields(&self) -> [u32; 2] {
-        [self.slots().ilog2(), Word::up_to(self.most.div_ceil(self.granule) as usize).bits]
+    /// The first granule's place in its beat, the number of granules, and whether that is more than one.
+    fn shape_fields(&self) -> [u32; 3] {
+        [self.slots().ilog2(), Word::up_to(self.most.div_ceil(self.granule) as usize).bits, 1]
     }
 
     /// Asks for `count` words from word `first` on, of the array at the byte address `base`.
@@ -78,12 +78,13 @@ impl Reader {
         let granules = divide_up(graph, count, self.granule);
         let end = graph.add(offset, granules);
         let beats = if self.most_beats() == 1 { Id::TRUE } else { divide_up(graph, end, self.slots()) };
-        let mut push = |channel: ChannelId, values: [Id; 2], widths: [u32; 2]| {
-            let word = graph.pack(&[(values[0], widths[0]), (values[1], widths[1])]);
+        let has_several = graph.less(Id::TRUE, granules);
+        let mut push = |channel: ChannelId, values: &[Id], widths: &[u32]| {
+            let word = graph.pack(&values.iter().copied().zip(widths.iter().copied()).collect::<Vec<_>>());
             graph.effect(Effect::Push(channel), &[guard, word], Word::BIT)
         };
-        push(self.shapes, [offset, granules], self.shape_fields());
-        push(self.requests, [address, beats], self.request_fields())
+        push(self.shapes, &[offset, granules, has_several], &self.shape_fields());
+        push(self.requests, &[address, beats], &self.request_fields())
     }
 
     fn splitter(
@@ -125,19 +126,23 @@ impl Reader {
         let is_idle = engine.graph.not(is_busy);
         let shape = engine.pop(self.shapes, is_idle);
         let graph = &mut engine.graph;
-        let [offset, count] = unpack(graph, shape, fields);
+        let [offset, count, has_several] = unpack(graph, shape, fields);
         // Places count granules from the start of the held beat, so the next beat's begin at `slots`.
         let fresh = graph.pack(&[(offset, fields[0]), (Id::TRUE, 1)]);
-        let (start, count) = (graph.mux(is_busy, at.1, fresh), graph.mux(is_busy, left.1, count));
         let [whole, one_beat, two_beats] =
             [self.width / self.granule, slots, 2 * slots].map(|it| graph.constant(it));
-        let [needs_beat, gives, next, rest, has_more] = if whole == Id::TRUE {
-            // A vector of one granule lies within a beat, which makes the feedback short.
-            let [within, is_beyond] = unpack(graph, start, [fields[0], 1]);
-            let upper = graph.shift(count, -1);
-            let is_last = graph.is(upper, 0);
-            [is_beyond, Id::TRUE, graph.add(within, Id::TRUE), graph.sub(count, Id::TRUE), graph.not(is_last)]
+        let [start, needs_beat, gives, next, rest, has_more] = if whole == Id::TRUE {
+            // A vector of one granule lies within a beat. The registers then keep the last step's place
+            // and count, so that little logic lies between them and the pops.
+            let within = graph.slice(at.1, 0, fields[0]);
+            let (onward, fewer) = (graph.add(within, Id::TRUE), graph.sub(left.1, Id::TRUE));
+            let (ends_beat, is_last) = (graph.is(within, slots - 1), graph.is(left.1, 2));
+            let (start, goes_on) = (graph.mux(is_busy, onward, fresh), graph.not(is_last));
+            let (rest, has_more) =
+                (graph.mux(is_busy, fewer, count), graph.mux(is_busy, goes_on, has_several));
+            [start, graph.or(is_idle, ends_beat), Id::TRUE, start, rest, has_more]
         } else {
+            let (start, count) = (graph.mux(is_busy, at.1, fresh), graph.mux(is_busy, left.1, count));
             let is_short = graph.less(count, whole);
             let wanted = graph.mux(is_short, count, whole);
             let end = graph.add(start, wanted);
@@ -146,6 +151,7 @@ impl Reader {
                 (graph.mux(falls_short, start, end), graph.mux(falls_short, Id::FALSE, wanted));
             let passed = graph.mux(needs_beat, one_beat, Id::FALSE);
             [
+                start,
                 needs_beat,
                 graph.not(falls_short),
                 graph.sub(reached, passed),

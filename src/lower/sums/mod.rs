@@ -29,7 +29,8 @@ use crate::target::Fabric;
 #[derive(Default)]
 pub struct Sums {
     networks: Vec<(Network, IndexVec<NodeId, Option<Id>>)>,
-    results: FxHashMap<ValueId, (usize, Term)>,
+    /// For each row: its network, its term there, and the operation that its inner adders serve.
+    results: FxHashMap<ValueId, (usize, Term, Option<ValueId>)>,
 }
 
 impl Sums {
@@ -39,7 +40,8 @@ impl Sums {
         for rows in &groups {
             let (network, results) = chooser.cheapest(rows, plan);
             let number = sums.networks.len();
-            sums.results.extend(rows.iter().zip(results).map(|(row, term)| (row.root, (number, term))));
+            sums.results
+                .extend(rows.iter().zip(results).map(|(row, term)| (row.root, (number, term, row.inner))));
             let cells = network.nodes.iter().map(|_| None).collect();
             sums.networks.push((network, cells));
         }
@@ -53,11 +55,16 @@ impl Sums {
         graph: &mut Graph<Effect>,
         cells: &IndexVec<ValueId, Id>,
     ) -> Option<(Id, i32)> {
-        let &(number, term) = self.results.get(&value)?;
+        let &(number, term, inner) = self.results.get(&value)?;
         let (network, built) = &mut self.networks[number];
         let delay = |graph: &mut Graph<Effect>, input, steps, ty| {
             graph.effect(Effect::Delay(steps), &[Id::TRUE, input], ty)
         };
+        let origin = std::mem::replace(&mut graph.origin, inner.or(Some(value)));
+        for operand in network.nodes[term.node].operands() {
+            network.build(operand, built, graph, |leaf| cells[leaf], delay);
+        }
+        graph.origin = origin;
         Some((network.build(term.node, built, graph, |leaf| cells[leaf], delay), -term.shift))
     }
 }

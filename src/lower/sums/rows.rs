@@ -16,6 +16,8 @@ use crate::precision::Plan;
 /// A value, as a constant plus multiples of others.
 pub struct Row {
     pub root: ValueId,
+    /// Another of the operations that it stands for, if there is one. That has no name.
+    pub inner: Option<ValueId>,
     pub constant: Fixed,
     pub inputs: Vec<Input>,
 }
@@ -134,17 +136,16 @@ impl<'a> Finder<'a> {
         if !self.is_linear(id) || !(self.is_boundary(id) || self.uses[id].escapes) {
             return None;
         }
-        let (row, operations) = self.row(id);
+        let row = self.row(id);
         let deepest = row.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
         let digits: usize = row.inputs.iter().map(|input| input.factor.significant_bits().div_ceil(3)).sum();
         self.depths[id] = deepest + digits.next_power_of_two().ilog2();
-        (operations > 1 || matches!(node.op, Op::Mul)).then_some(row)
+        (row.inner.is_some() || matches!(node.op, Op::Mul)).then_some(row)
     }
 
-    /// Also gives the count of operations that the row stands for.
-    fn row(&self, root: ValueId) -> (Row, usize) {
+    fn row(&self, root: ValueId) -> Row {
         let nodes = &self.design.nodes;
-        let (mut constant, mut inputs, mut operations) = (Fixed::ZERO, Vec::new(), 0);
+        let (mut constant, mut inputs, mut inner) = (Fixed::ZERO, Vec::new(), None);
         let mut pending = vec![(root, Fixed::ONE, 0)];
         while let Some((id, factor, sums)) = pending.pop() {
             let (node, is_ours) = (&nodes[id], nodes[id].block == nodes[root].block);
@@ -165,7 +166,7 @@ impl<'a> Finder<'a> {
                 inputs.push(Input { value: id, factor, source, lag, depth, feedback });
                 continue;
             }
-            operations += 1;
+            inner = inner.or((id != root).then_some(id));
             match (&node.op, &node.args[..]) {
                 (Op::Add, &[a, b]) => pending.extend([(b, factor.clone(), sums + 1), (a, factor, sums + 1)]),
                 (Op::Sub, &[a, b]) => pending.extend([(b, -&factor, sums + 1), (a, factor, sums + 1)]),
@@ -183,6 +184,6 @@ impl<'a> Finder<'a> {
             is_same.then(|| earlier.factor = &earlier.factor + &later.factor).is_some()
         });
         inputs.retain(|input| !input.factor.is_zero());
-        (Row { root, constant, inputs }, operations)
+        Row { root, inner, constant, inputs }
     }
 }
