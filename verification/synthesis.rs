@@ -46,6 +46,7 @@ fn a_product_takes_a_block_unless_told_not_to_and_logic_alone_has_no_clock_rate(
     for (dsp, blocks) in [(Dsp::Auto, 1), (Dsp::None, 0)] {
         let measured = Synth::verilog(PRODUCT, "product", Target::Ecp5, dsp).run()?;
         assert_eq!((measured.area.dsps, measured.fmax_mhz), (blocks, None));
+        assert_eq!(measured.unregistered_pins, ["a", "b", "y"]);
     }
     Ok(())
 }
@@ -76,6 +77,7 @@ fn an_ice40_design_may_have_more_pins_than_its_package() -> Result<()> {
         always @(posedge clk) y <= x ^ (y << 1); endmodule";
     let measured = Synth::verilog(wide, "wide", Target::Ice40, Dsp::None).run()?;
     assert!(measured.area.flip_flops == 300 && measured.fmax_mhz.is_some(), "{measured}");
+    assert_eq!(measured.unregistered_pins, ["x"]);
     Ok(())
 }
 

@@ -22,6 +22,10 @@ impl fmt::Display for Synthesis {
             [format!("{:.2}", step.ns), net, step.verilog_line.to_string(), source]
         };
         writeln!(f, "{mhz:.1} MHz, limited by this path:\n")?;
-        f.write_str(&table(["ns", "net", "Verilog line", "source"], self.critical_path.iter().map(row)))
+        f.write_str(&table(["ns", "net", "Verilog line", "source"], self.critical_path.iter().map(row)))?;
+        if !self.unregistered_pins.is_empty() {
+            writeln!(f, "\nnot timed, and not registered: {}", self.unregistered_pins.join(", "))?;
+        }
+        Ok(())
     }
 }

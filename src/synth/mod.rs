@@ -54,6 +54,8 @@ pub struct Synthesis {
     pub fmax_mhz: Option<f64>,
     /// The slowest path, from its start.
     pub critical_path: Vec<Step>,
+    /// The pins that meet logic or a block before a flip-flop. Paths to and from pins are not timed.
+    pub unregistered_pins: Vec<String>,
     /// How many of each primitive Yosys made.
     pub cells: BTreeMap<String, u64>,
 }
@@ -99,8 +101,8 @@ impl Synth {
             Some(routed) => path::trace(&routed.path, &mapped.netlist()?, &self.module, &self.sources),
             None => Vec::new(),
         };
-        let fmax_mhz = routed.map(|routed| routed.fmax_mhz);
-        Ok(Synthesis { target, area, fmax_mhz, critical_path, cells: mapped.cells })
+        let (fmax_mhz, unregistered_pins) = (routed.map(|it| it.fmax_mhz), mapped.unregistered_pins()?);
+        Ok(Synthesis { target, area, fmax_mhz, critical_path, unregistered_pins, cells: mapped.cells })
     }
 
     fn map(&self, cache: &Cache) -> Result<(Mapped, Option<Nextpnr>, Area)> {

@@ -1,6 +1,6 @@
 //! Takes a Verilog module, and gives the device's primitives that Yosys maps it to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -8,11 +8,15 @@ use serde::Deserialize;
 use super::Module;
 use crate::error::{Error, Result};
 use crate::target::{Area, Target};
-use crate::tools::{Cache, Entry, Key, Tool, read_json, run, write};
+use crate::tools::{Cache, Entry, Key, Tool, read, read_json, run, write};
 
 pub const SOURCE: &str = "design.v";
 const NETLIST: &str = "netlist.json";
 const COUNTS: &str = "counts.json";
+const PINS: &str = "pins.txt";
+/// Selects the inputs that feed a cell other than a flip-flop, and the outputs that one drives.
+const UNREGISTERED: &str = "i:* %co1 c:* %i t:*FF* t:FD* %u %d %ci1 i:* %i w:clk %d \
+                            o:* %ci1 c:* %i t:*FF* t:FD* %u %d %co1 o:* %i %u";
 
 /// A synthesised module.
 pub struct Mapped {
@@ -90,14 +94,16 @@ fn script(&Module { ref top, target, takes_dsps, .. }: &Module) -> Result<String
         return Err(error.help("use letters, digits and `_`, and do not start with a digit"));
     }
     let dsp = if takes_dsps { "" } else { " -nodsp" };
-    let synthesis = match target {
-        Target::Ecp5 => format!("synth_ecp5 -top {top}{dsp} -json {NETLIST}"),
+    let (synthesis, for_nextpnr) = match target {
+        Target::Ecp5 => (format!("synth_ecp5{dsp}"), format!("write_json {NETLIST}")),
         // nextpnr-ice40 gives every port a pin of the package. With the ports gone, their nets are left
         // open, as they are out of context.
-        Target::Ice40 => format!("synth_ice40 -top {top}; delete -port x:* w:clk %d; write_json {NETLIST}"),
-        Target::Xilinx => format!("synth_xilinx -top {top}{dsp} -family xc7 -flatten -noiopad -noclkbuf"),
+        Target::Ice40 => ("synth_ice40".into(), format!("delete -port x:* w:clk %d; write_json {NETLIST}")),
+        Target::Xilinx => (format!("synth_xilinx{dsp} -family xc7 -flatten -noiopad -noclkbuf"), "".into()),
     };
-    Ok(format!("read_verilog {SOURCE}; {synthesis}; tee -q -o {COUNTS} stat -json"))
+    // Selections follow whole wires, so a copy is first rid of those that only rename others.
+    let pins = format!("design -push-copy; opt_clean -purge; select -write {PINS} {UNREGISTERED}; design -pop");
+    Ok(format!("read_verilog {SOURCE}; {synthesis} -top {top}; tee -q -o {COUNTS} stat -json; {pins}; {for_nextpnr}"))
 }
 
 impl Mapped {
@@ -108,6 +114,12 @@ impl Mapped {
     pub fn netlist(&self) -> Result<Netlist> {
         let netlist = read_json::<Modules<_>>(&self.netlist_file())?.modules.remove(&self.top);
         netlist.ok_or_else(|| Error::in_file(&self.netlist_file(), "the top module is missing"))
+    }
+
+    pub fn unregistered_pins(&self) -> Result<Vec<String>> {
+        let selected = read(&self.entry.file(PINS))?;
+        let pins = selected.lines().filter_map(|line| Some(line.split_once('/')?.1.to_string()));
+        Ok(pins.collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     /// Logic cells are counted only for Xilinx. Packing decides them on the other devices.

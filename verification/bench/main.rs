@@ -1,9 +1,11 @@
 //! The benchmarks of `docs/benchmarks.md`. Each prints a Markdown table.
 
+mod coefficients;
 mod cycles;
 #[path = "../support/gallery.rs"]
 mod gallery;
 mod generate;
+mod hardware;
 mod measure;
 mod simulate;
 mod stream;
@@ -12,17 +14,18 @@ mod turnaround;
 use std::process::ExitCode;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
-/// Prints a table, and may use the empty folder that it is given.
-type Benchmark = fn(&std::path::Path) -> Result;
+/// Prints a table. It is given an empty folder, and the names of the rows that were chosen.
+type Benchmark = fn(&std::path::Path, &[&str]) -> Result;
 /// One measurement, which runs in a process of its own so that its peak memory is its own.
 type Job = fn(&[&str]) -> Result<serde_json::Value>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
-    ("turnaround", turnaround::run),
-    ("generate", generate::run),
-    ("stream", stream::run),
-    ("cycles", cycles::run),
-    ("simulate", simulate::run),
+    ("turnaround", |folder, _| turnaround::run(folder)),
+    ("generate", |folder, _| generate::run(folder)),
+    ("stream", |folder, _| stream::run(folder)),
+    ("cycles", |folder, _| cycles::run(folder)),
+    ("simulate", |folder, _| simulate::run(folder)),
+    ("hardware", hardware::run),
 ];
 const JOBS: &[(&str, Job)] =
     &[("generate", generate::job), ("stream", stream::job), ("window", cycles::window_job)];
@@ -42,14 +45,29 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(name: &str) -> Result {
+/// A name may be followed by `=` and a list of the rows to run.
+fn run(word: &str) -> Result {
+    let mut words = word.split(['=', ',']);
+    let name = words.next().unwrap_or_default();
     let benchmark = find(BENCHMARKS, name)?;
     println!("\n## {name}\n");
-    benchmark(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?.path())
+    benchmark(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?.path(), &words.collect::<Vec<_>>())
 }
 
 fn find<T: Copy>(choices: &[(&str, T)], name: &str) -> Result<T> {
     let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
     let found = choices.iter().find(|choice| choice.0 == name);
     Ok(found.ok_or(format!("there is no `{name}`; choose from: {}", names.join(", ")))?.1)
+}
+
+/// Of each kind of name, those that are chosen, or all if none is.
+fn choose<'a, const N: usize>(kinds: [Vec<&'a str>; N], chosen: &[&str]) -> Result<[Vec<&'a str>; N]> {
+    let all: Vec<_> = kinds.iter().flatten().map(|&name| (name, ())).collect();
+    chosen.iter().try_for_each(|name| find(&all, name))?;
+    Ok(kinds.map(|mut names| {
+        if names.iter().any(|name| chosen.contains(name)) {
+            names.retain(|name| chosen.contains(name));
+        }
+        names
+    }))
 }

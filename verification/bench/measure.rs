@@ -16,7 +16,7 @@ pub struct Cost {
     pub wall_seconds: f64,
     pub cpu_seconds: f64,
     pub megabytes: f64,
-    printed: String,
+    pub printed: String,
 }
 
 impl Cost {
@@ -53,7 +53,7 @@ pub fn best(mut run: impl FnMut() -> Result<Cost>) -> Result<Cost> {
 pub fn python(script: &str) -> Command {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut command = Command::new(root.join("target/venv/bin/python"));
-    command.arg(root.join("verification/bench").join(script));
+    command.arg("-B").arg(root.join("verification/bench").join(script));
     command
 }
 

@@ -4,15 +4,19 @@
 mod designs;
 
 pub use designs::GALLERY;
-use millrace::Accel;
 use millrace::cli::Params;
+use millrace::{Accel, Result};
 
 /// The design that a line such as `dot n=7 par=2` names.
 #[track_caller]
 pub fn build(line: &str) -> Accel {
     let mut words = line.split_whitespace();
     let name = words.next().unwrap();
-    let recipe = GALLERY.iter().find(|recipe| recipe.name == name).unwrap();
-    let params = Params::new(words.map(|word| word.split_once('=').unwrap()));
-    recipe.build(params).unwrap_or_else(|error| panic!("{line}: {error}"))
+    let design = build_with(name, words.map(|word| word.split_once('=').unwrap()));
+    design.unwrap_or_else(|error| panic!("{line}: {error}"))
+}
+
+#[track_caller]
+pub fn build_with<'a>(name: &str, settings: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Accel> {
+    GALLERY.iter().find(|recipe| recipe.name == name).unwrap().build(Params::new(settings))
 }

@@ -1,15 +1,14 @@
 //! The native engine's speed beside other bit-true models, and from a file to a file.
 
-mod coefficients;
 mod peers;
 mod workload;
 
 use std::path::Path;
 
 use self::workload::Workload;
-use crate::Result;
 use crate::measure::{Cost, best, header};
 use crate::stream::with_files;
+use crate::{Result, coefficients};
 
 pub fn run(folder: &Path) -> Result {
     // First, because a child's peak memory counts what this process held when it started.

@@ -25,6 +25,17 @@ pub fn random_taps(length: usize) -> Vec<f64> {
     (0..length).map(|_| (rng.f64() - 0.5) * 6.0 / length as f64).collect()
 }
 
+/// The ideal response under a Blackman window, with its cutoff as a share of the sample rate.
+pub fn low_pass(length: u32, cutoff: f64) -> Vec<f64> {
+    let tap = |k: u32| {
+        let t = f64::from(k) - f64::from(length - 1) / 2.0;
+        let angle = TAU * t / f64::from(length + 3);
+        let ideal = if t == 0.0 { 2.0 * cutoff } else { (TAU * cutoff * t).sin() / (PI * t) };
+        ideal * (0.42 + 0.5 * angle.cos() + 0.08 * (2.0 * angle).cos())
+    };
+    (0..length).map(tap).collect()
+}
+
 /// One of four, with the cutoff at a fifth of the sample rate.
 fn butterworth_section(index: u8) -> [f64; 6] {
     let (sine, cosine) = (TAU / 5.0).sin_cos();
@@ -33,7 +44,8 @@ fn butterworth_section(index: u8) -> [f64; 6] {
     [edge, 2.0 * edge, edge, 1.0 + damping, -2.0 * cosine, 1.0 - damping].map(|it| it / (1.0 + damping))
 }
 
-fn read_or(file: &str, about: &str, own: Vec<f64>) -> Result<Vec<f64>> {
+/// The values of a file, row by row, or else `own`.
+pub fn read_or(file: &str, about: &str, own: Vec<f64>) -> Result<Vec<f64>> {
     let path =
         PathBuf::from(std::env::var_os("MILLRACE_FILTERS").unwrap_or(DEFAULT_FOLDER.into())).join(file);
     if !path.exists() {
