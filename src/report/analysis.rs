@@ -11,6 +11,7 @@ use crate::error::{Result, Site};
 use crate::fixed::{Fixed, Format, Range};
 use crate::ir::{Op, Port, StoreKind, ValueId};
 use crate::sim::Activity;
+use crate::synth::{Estimate, estimate};
 
 /// What was inferred for a design.
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +25,8 @@ pub struct Analysis {
     pub multipliers: usize,
     /// The bits in SRAMs, tables, long delays and queues.
     pub memory_bits: u64,
+    /// The area that synthesis is expected to find.
+    pub estimate: Estimate,
     /// Each loop's initiation interval, and what limits it. Nothing has run, so the counts are 0.
     #[serde(skip)]
     pub loops: Vec<Activity>,
@@ -87,7 +90,8 @@ impl Accel {
 
     /// Every range and format, and the size of the hardware.
     pub fn analyze(&self) -> Result<Analysis> {
-        let (Self { design, plan, .. }, netlist) = (self, self.netlist(self.options)?);
+        let (Self { design, plan, .. }, options) = (self, self.options_on_device());
+        let netlist = self.netlist(options)?;
         let ports = |is_input: bool| {
             let ports = design
                 .ports
@@ -129,6 +133,7 @@ impl Accel {
             signals: ports(true).chain(stores).chain(values).collect(),
             multipliers: products.len(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
+            estimate: estimate(&netlist, options.device),
             loops: netlist.controllers.iter().map(Activity::of).collect(),
         })
     }
@@ -158,6 +163,7 @@ impl fmt::Display for Analysis {
                 |it: &Activity| [it.name.clone(), it.ii.to_string(), it.limit.clone().unwrap_or_default()];
             writeln!(f, "{}", table(["loop", "interval", "limited by"], self.loops.iter().map(row)))?;
         }
-        writeln!(f, "{} multipliers, {} bits of memory", self.multipliers, self.memory_bits)
+        writeln!(f, "{} multipliers, {} bits of memory", self.multipliers, self.memory_bits)?;
+        writeln!(f, "{}", self.estimate)
     }
 }

@@ -1,16 +1,24 @@
-//! What synthesis measured, as text.
+//! What synthesis measured, and what was expected of it, as text.
 
 use std::fmt;
 
 use super::table;
-use crate::synth::{Step, Synthesis};
+use crate::synth::{Estimate, Step, Synthesis};
 use crate::target::Target;
 
 impl fmt::Display for Synthesis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self.area.counts().into_iter().zip(self.target.capacity().counts());
-        let rows = counts.map(|((what, used), (_, held))| [what.into(), used.to_string(), held.to_string()]);
-        writeln!(f, "{}", table([self.target.device(), "used", "of"], rows))?;
+        let (used, held) = (self.area.counts(), self.target.capacity().counts());
+        let rows = (0..used.len()).map(|row| {
+            let expected = self.estimate.map(|area| area.counts()[row].1.to_string());
+            [
+                used[row].0.into(),
+                used[row].1.to_string(),
+                expected.unwrap_or_default(),
+                held[row].1.to_string(),
+            ]
+        });
+        writeln!(f, "{}", table([self.target.device(), "used", "estimated", "available"], rows))?;
         let Some(mhz) = self.fmax_mhz else {
             return match self.target {
                 Target::Xilinx => writeln!(f, "no clock rate: this family is not placed and routed"),
@@ -27,5 +35,12 @@ impl fmt::Display for Synthesis {
             writeln!(f, "\nnot timed, and not registered: {}", self.unregistered_pins.join(", "))?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = self.area.counts().map(|(what, count)| format!("{count} {what}"));
+        write!(f, "estimated on the {}: {}", self.target.device(), counts.join(", "))
     }
 }

@@ -4,6 +4,7 @@
 //! itself, so that seeds share one synthesis. The tools run in a folder of the cache, on files of fixed
 //! names, so no path of the user's reaches them.
 
+mod estimate;
 mod nextpnr;
 mod path;
 mod yosys;
@@ -12,13 +13,18 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use estimate::Estimate;
+pub(crate) use estimate::estimate;
 pub use path::Step;
+
+pub use crate::target::Item;
 
 use self::nextpnr::Nextpnr;
 use self::path::Sources;
 use self::yosys::Mapped;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
+use crate::hardware::Options;
 use crate::target::{Area, Dsp, Target};
 use crate::tools::Cache;
 
@@ -29,6 +35,7 @@ pub struct Synth {
     module: Module,
     seed: u32,
     sources: Sources,
+    estimate: Option<Area>,
 }
 
 /// All that Yosys is given.
@@ -49,6 +56,8 @@ pub struct Synthesis {
     /// The cells taken.
     #[serde(flatten)]
     pub area: Area,
+    /// What [`Accel::estimate`] expected them to be. Foreign Verilog has no estimate.
+    pub estimate: Option<Area>,
     /// The clock rate after routing, between registers. There is none for Xilinx, which has no router,
     /// or where no path leads from a register to a register.
     pub fmax_mhz: Option<f64>,
@@ -63,12 +72,24 @@ pub struct Synthesis {
 impl Accel {
     /// Prepares to synthesise the design for its target, or for the ECP5 if it has none.
     pub fn synth(&self) -> Result<Synth> {
-        let mut options = self.options;
-        let target = *options.device.target.get_or_insert_default();
+        let options = self.options_on_device();
         let hardware = self.hardware_with(options)?;
+        let Estimate { target, area, .. } = estimate(&hardware.netlist, options.device);
         let sources = Sources::of(&self.design, &hardware);
         let synth = Synth::verilog(hardware.verilog, &hardware.interface.module, target, options.device.dsp);
-        Ok(Synth { sources, ..synth })
+        Ok(Synth { sources, estimate: Some(area), ..synth })
+    }
+
+    /// The area that [`synth`](Self::synth) is expected to measure. It needs no tools.
+    pub fn estimate(&self) -> Result<Estimate> {
+        let options = self.options_on_device();
+        Ok(estimate(&self.netlist(options)?, options.device))
+    }
+
+    pub(crate) fn options_on_device(&self) -> Options {
+        let mut options = self.options;
+        options.device.target.get_or_insert_default();
+        options
     }
 }
 
@@ -78,7 +99,7 @@ impl Synth {
     pub fn verilog(verilog: impl Into<String>, top: &str, target: Target, dsp: Dsp) -> Self {
         let module =
             Module { verilog: verilog.into(), top: top.into(), target, takes_dsps: dsp != Dsp::None };
-        Self { module, seed: 1, sources: Sources::default() }
+        Self { module, seed: 1, sources: Sources::default(), estimate: None }
     }
 
     /// Sets the placer's seed, which is 1 by default.
@@ -102,7 +123,15 @@ impl Synth {
             None => Vec::new(),
         };
         let (fmax_mhz, unregistered_pins) = (routed.map(|it| it.fmax_mhz), mapped.unregistered_pins()?);
-        Ok(Synthesis { target, area, fmax_mhz, critical_path, unregistered_pins, cells: mapped.cells })
+        Ok(Synthesis {
+            target,
+            area,
+            estimate: self.estimate,
+            fmax_mhz,
+            critical_path,
+            unregistered_pins,
+            cells: mapped.cells,
+        })
     }
 
     fn map(&self, cache: &Cache) -> Result<(Mapped, Option<Nextpnr>, Area)> {

@@ -102,8 +102,11 @@ fn script(&Module { ref top, target, takes_dsps, .. }: &Module) -> Result<String
         Target::Xilinx => (format!("synth_xilinx{dsp} -family xc7 -flatten -noiopad -noclkbuf"), "".into()),
     };
     // Selections follow whole wires, so a copy is first rid of those that only rename others.
-    let pins = format!("design -push-copy; opt_clean -purge; select -write {PINS} {UNREGISTERED}; design -pop");
-    Ok(format!("read_verilog {SOURCE}; {synthesis} -top {top}; tee -q -o {COUNTS} stat -json; {pins}; {for_nextpnr}"))
+    let pins =
+        format!("design -push-copy; opt_clean -purge; select -write {PINS} {UNREGISTERED}; design -pop");
+    Ok(format!(
+        "read_verilog {SOURCE}; {synthesis} -top {top}; tee -q -o {COUNTS} stat -json; {pins}; {for_nextpnr}"
+    ))
 }
 
 impl Mapped {

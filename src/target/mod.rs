@@ -1,9 +1,12 @@
 //! The devices that hardware is made for: what blocks they have, and how long their logic takes.
 
 mod area;
+mod costs;
+mod fitted;
 mod timing;
 
 pub use area::Area;
+pub use costs::{Bill, Item, Store};
 pub use timing::{DEFAULT_PERIOD, Delay, Timing};
 
 /// A family of FPGAs.

@@ -8,6 +8,7 @@ pub type Delay = u32;
 /// The period of the clock that pipelining aims for when none is given: 100 MHz.
 pub const DEFAULT_PERIOD: Delay = 10_000;
 
+#[derive(serde::Deserialize)]
 pub struct Timing {
     /// What a register takes of each period, at its output and at its input.
     pub register: Delay,
@@ -28,16 +29,7 @@ pub struct Timing {
 
 impl Target {
     pub(crate) fn timing(self) -> &'static Timing {
-        &Timing {
-            register: 600,
-            logic: 1_100,
-            carry: 2_000,
-            carry_bit: 36,
-            fanout: 400,
-            multiplier: 6_300,
-            block_edge: 1_000,
-            ram_output: 5_800,
-        }
+        &self.fitted().timing
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod coefficients;
 mod cycles;
+mod estimate;
+mod fit;
 #[path = "../support/gallery.rs"]
 mod gallery;
 mod generate;
@@ -12,6 +14,8 @@ mod stream;
 mod turnaround;
 
 use std::process::ExitCode;
+
+use millrace::Target;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Prints a table. It is given an empty folder, and the names of the rows that were chosen.
@@ -26,7 +30,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cycles", |folder, _| cycles::run(folder)),
     ("simulate", |folder, _| simulate::run(folder)),
     ("hardware", hardware::run),
+    ("estimate", estimate::run),
 ];
+const TARGETS: [(&str, Target); 3] =
+    [("ecp5", Target::Ecp5), ("ice40", Target::Ice40), ("xilinx", Target::Xilinx)];
 const JOBS: &[(&str, Job)] =
     &[("generate", generate::job), ("stream", stream::job), ("window", cycles::window_job)];
 
@@ -37,6 +44,7 @@ fn main() -> ExitCode {
         ["--job", name, rest @ ..] => {
             find(JOBS, name).and_then(|job| job(rest)).map(|figures| println!("{figures}"))
         }
+        ["--fit", chosen @ ..] => in_folder(fit::run, chosen),
         [] => BENCHMARKS.iter().try_for_each(|(name, _)| run(name)),
         names => names.iter().copied().try_for_each(run),
     };
@@ -51,7 +59,11 @@ fn run(word: &str) -> Result {
     let name = words.next().unwrap_or_default();
     let benchmark = find(BENCHMARKS, name)?;
     println!("\n## {name}\n");
-    benchmark(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?.path(), &words.collect::<Vec<_>>())
+    in_folder(benchmark, &words.collect::<Vec<_>>())
+}
+
+fn in_folder(benchmark: Benchmark, chosen: &[&str]) -> Result {
+    benchmark(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?.path(), chosen)
 }
 
 fn find<T: Copy>(choices: &[(&str, T)], name: &str) -> Result<T> {

@@ -1,0 +1,67 @@
+//! Takes gates and the bits that are needed of them, and gives the lookup tables that cover them.
+//!
+//! Each gate keeps its few best cuts by area flow (Mishchenko et al., "Combinational and sequential
+//! mapping with priority cuts", 2007).
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::gates::{Bit, Gates, NodeId};
+
+const CUTS_KEPT: usize = 4;
+
+/// The inputs of a lookup table, in order.
+type Cut = SmallVec<[NodeId; 6]>;
+
+pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], inputs: usize) -> u64 {
+    let best = best_cuts(gates, loads, inputs);
+    // An inverter is free wherever a table comes before it or after it.
+    let mut roots: FxHashSet<Bit> = needed.iter().copied().filter(|bit| bit.varies()).collect();
+    roots.retain(|bit| bit.is_inverted() || !best[bit.node()].is_empty());
+    let mut is_covered: IndexVec<NodeId, bool> = vec![false; best.len()].into();
+    roots.iter().for_each(|bit| is_covered[bit.node()] = true);
+    let mut open: Vec<NodeId> = roots.iter().map(|bit| bit.node()).collect();
+    let mut count = open.len() as u64;
+    while let Some(id) = open.pop() {
+        for &leaf in best[id].first().into_iter().flatten().filter(|&&leaf| !best[leaf].is_empty()) {
+            if !std::mem::replace(&mut is_covered[leaf], true) {
+                count += 1;
+                open.push(leaf);
+            }
+        }
+    }
+    count
+}
+
+/// Only gates have cuts.
+fn best_cuts(gates: &Gates, loads: &IndexVec<NodeId, u32>, inputs: usize) -> IndexVec<NodeId, Vec<Cut>> {
+    let mut best: IndexVec<NodeId, Vec<Cut>> = vec![Vec::new(); loads.len()].into();
+    // Each load's share of the tables that make a node.
+    let mut flow: IndexVec<NodeId, f32> = vec![0.0; loads.len()].into();
+    for (id, node) in
+        gates.nodes.iter_enumerated().filter(|&(id, node)| loads[id] > 0 && !node.operands().is_empty())
+    {
+        let mut cuts = vec![Cut::new()];
+        for operand in node.operands().iter().filter(|bit| bit.varies()).map(|bit| bit.node()) {
+            let alone: Cut = smallvec![operand];
+            let others = || best[operand].iter().chain([&alone]);
+            let joined = cuts.iter().flat_map(|cut| others().map(|other| union(cut, other)));
+            cuts = joined.filter(|cut| cut.len() <= inputs).collect();
+        }
+        let area = |cut: &Cut| 1.0 + cut.iter().map(|&leaf| flow[leaf]).sum::<f32>();
+        cuts.sort_by(|a, b| area(a).total_cmp(&area(b)).then_with(|| (a.len(), a).cmp(&(b.len(), b))));
+        cuts.dedup();
+        cuts.truncate(CUTS_KEPT);
+        flow[id] = area(&cuts[0]) / loads[id] as f32;
+        best[id] = cuts;
+    }
+    best
+}
+
+fn union(a: &Cut, b: &Cut) -> Cut {
+    let mut leaves: SmallVec<[NodeId; 12]> = a.iter().chain(b).copied().collect();
+    leaves.sort_unstable();
+    leaves.dedup();
+    Cut::from_slice(&leaves)
+}

@@ -1,0 +1,163 @@
+//! Takes an operation's size, and gives what it costs on a device.
+//!
+//! An operation is a bill of items, by the rules that Yosys maps it with. Flip-flops and blocks are
+//! counted outright, and each other item's price in logic cells is fitted to synthesis runs.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Area, Target};
+
+/// A piece of hardware that has a price in logic cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Item {
+    /// A lookup table of general logic.
+    Lut,
+    /// What it takes to enter and to leave a carry chain.
+    Chain,
+    /// A bit of a carry chain.
+    ChainBit,
+    /// What more a chain's bit takes where both operands vary.
+    PairedBit,
+    /// What more it takes where a varying operand is subtracted.
+    SubtractedBit,
+    /// A bit of a partial product, in logic.
+    ProductBit,
+    /// A flip-flop that has no lookup table of its own before it.
+    LoneFlipFlop,
+    /// A shift register in a lookup table.
+    ShiftRegister,
+    /// The part of a table that fills one lookup table.
+    TableLut,
+    /// A RAM made of lookup tables.
+    LutRam,
+    /// A choice between two banks, or words, of a memory, for one bit.
+    BankBit,
+    /// A bit that bypasses a block RAM, which cannot be read as it is written.
+    BypassBit,
+}
+
+/// The parts of some hardware.
+#[derive(Clone, Debug, Default)]
+pub struct Bill {
+    pub items: BTreeMap<Item, u64>,
+    /// What is counted outright. It has no logic cells.
+    pub counted: Area,
+}
+
+impl Bill {
+    pub fn of(items: impl IntoIterator<Item = (Item, u64)>) -> Self {
+        Self { items: items.into_iter().collect(), counted: Area::default() }
+    }
+}
+
+impl AddAssign for Bill {
+    fn add_assign(&mut self, other: Self) {
+        other.items.into_iter().for_each(|(item, count)| *self.items.entry(item).or_default() += count);
+        self.counted.flip_flops += other.counted.flip_flops;
+        self.counted.dsps += other.counted.dsps;
+        self.counted.brams += other.counted.brams;
+    }
+}
+
+/// A memory with one read port.
+#[derive(Clone, Copy)]
+pub struct Store {
+    pub words: u64,
+    pub bits: u64,
+    pub is_table: bool,
+    /// Whether a register lies on its address or its data, so that it can be a block RAM.
+    pub is_clocked: bool,
+}
+
+impl Target {
+    pub(crate) fn price(self, bill: &Bill) -> Area {
+        let cost = |item| self.fitted().costs.get(item).copied().unwrap_or_default();
+        let cells: f64 = bill.items.iter().map(|(item, &count)| cost(item) * count as f64).sum();
+        Area { logic_cells: cells.round() as u64, ..bill.counted }
+    }
+
+    pub(crate) fn lut_inputs(self) -> usize {
+        if self == Self::Xilinx { 6 } else { 4 }
+    }
+
+    /// A narrower sum is general logic.
+    pub(crate) fn shortest_chain(self) -> usize {
+        if self == Self::Ecp5 { 5 } else { 3 }
+    }
+
+    /// A carry chain of `bits` bits, in `paired` of which both operands vary.
+    pub(crate) fn adder(self, bits: u64, paired: u64) -> Bill {
+        // An ECP5's chain is made of pairs of cells.
+        let bits = if self == Self::Ecp5 { bits.next_multiple_of(2) } else { bits };
+        Bill::of([(Item::Chain, 1), (Item::ChainBit, bits), (Item::PairedBit, paired)])
+    }
+
+    /// The low `bits` bits of a product in logic, as the sum of `rows` shifted copies of an operand.
+    pub(crate) fn multiplier_in_logic(self, operand_bits: u64, rows: u64, bits: u64) -> Bill {
+        let partial = (0..rows).map(|row| operand_bits.min(bits.saturating_sub(row))).sum();
+        let mut bill = self.adder(bits, bits);
+        bill += Bill::of([(Item::ProductBit, partial)]);
+        bill
+    }
+
+    /// The low `bits` bits of a product in DSP blocks, if the device has them.
+    pub(crate) fn multiplier_in_blocks(self, operands: [u64; 2], bits: u64) -> Option<Bill> {
+        let [wide, narrow] = self.blocks()?.bits.map(u64::from);
+        let (a, b) = (operands[0].max(operands[1]), operands[0].min(operands[1]));
+        let places =
+            (0..a).step_by(wide as usize).flat_map(|i| (0..b).step_by(narrow as usize).map(move |j| i + j));
+        let mut bill = Bill::default();
+        for place in places.filter(|&place| place < bits) {
+            bill.counted.dsps += 1;
+            // A Xilinx block adds the partial product before it by itself.
+            if place > 0 && self != Self::Xilinx {
+                bill += self.adder(bits - place, bits - place);
+            }
+        }
+        Some(bill)
+    }
+
+    /// A memory or a table, in whatever Yosys scores as cheapest: logic, lookup-table RAMs or block RAMs.
+    pub(crate) fn memory(self, Store { words, bits, is_table, is_clocked }: Store) -> Bill {
+        // Depths and widths, and the scores of Yosys's memory libraries.
+        const WIDE: &[(u64, u64)] = &[(512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)];
+        let (lut_rams, blocks): ((&[_], u64), (&[_], u64)) = match self {
+            Self::Ecp5 => ((&[(16, 4)], 4), (WIDE, 128)),
+            Self::Ice40 => ((&[], 0), (&[(256, 16), (512, 8), (1024, 4), (2048, 2)], 64)),
+            Self::Xilinx => ((&[(32, 6), (64, 3)], 8), (WIDE, 129)),
+        };
+        let tiled = |(shapes, score): (&[(u64, u64)], u64)| {
+            let tilings = shapes.iter().map(|&(depth, width)| {
+                let (banks, across) = (words.div_ceil(depth), bits.div_ceil(width));
+                (banks * across * score + (banks - 1) * (bits + 1) / 2, banks * across, (banks - 1) * bits)
+            });
+            tilings.min()
+        };
+
+        let mut options = Vec::new();
+        if is_table {
+            let luts = words.div_ceil(1 << self.lut_inputs());
+            let items = [(Item::TableLut, luts * bits), (Item::BankBit, (luts - 1) * bits)];
+            options.push((words * bits / 16, Bill::of(items)));
+        } else {
+            let mut bill =
+                Bill::of([(Item::BankBit, (words - 1) * bits), (Item::LoneFlipFlop, words * bits)]);
+            bill.counted.flip_flops = words * bits;
+            options.push((words * bits, bill));
+            options.extend(tiled(lut_rams).map(|(score, count, choices)| {
+                (score, Bill::of([(Item::LutRam, count), (Item::BankBit, choices)]))
+            }));
+        }
+        if let Some((score, count, choices)) = tiled(blocks).filter(|_| is_clocked) {
+            let mut bill = Bill::of([(Item::BankBit, choices)]);
+            bill.counted.brams = count;
+            options.push((score + if is_table { 0 } else { 14 }, bill));
+        }
+        options.into_iter().min_by_key(|option| option.0).unwrap_or_default().1
+    }
+}
