@@ -58,6 +58,8 @@ mod manual {
     struct Simulation;
     #[doc = include_str!("../docs/software.md")]
     struct Software;
+    #[doc = include_str!("../docs/synthesis.md")]
+    struct Synthesis;
     #[doc = include_str!("../docs/cli.md")]
     struct Cli;
 }

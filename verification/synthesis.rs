@@ -121,6 +121,15 @@ fn the_command_prints_its_keys_and_seeds_share_one_synthesis() {
 }
 
 #[test]
+fn a_tool_that_outlasts_its_limit_is_ended() {
+    let workspace = Workspace::new();
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = workspace.millrace("synth fir --time-limit 0");
+    workspace
+        .assert_refuses(command.env("MILLRACE_CACHE", cache.path()), &["did not finish", "--time-limit"]);
+}
+
+#[test]
 fn a_missing_tool_is_named() {
     let workspace = Workspace::new();
     for (target, tool) in [("ecp5", "`nextpnr-ecp5`"), ("ice40", "`nextpnr-ice40`"), ("xilinx", "`yosys`")] {

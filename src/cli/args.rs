@@ -72,6 +72,9 @@ pub enum Command {
         /// The placer's seed
         #[arg(long, default_value_t = 1, value_name = "N")]
         seed: u32,
+        /// How long each tool may run [default: 3600]
+        #[arg(long, value_name = "SECONDS")]
+        time_limit: Option<u32>,
     },
 }
 

@@ -23,6 +23,7 @@ mod simulate;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 
@@ -31,6 +32,7 @@ pub use recipe::Recipe;
 
 use self::args::{Cli, Command};
 use crate::error::{Error, ErrorKind, Result};
+use crate::synth::Synth;
 
 /// What a command has to say, in both forms.
 struct Answer {
@@ -69,8 +71,10 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
         Command::Cosim { design, data, bench } => {
             simulate::cosim(&recipe::build(recipes, design)?, data, bench)
         }
-        Command::Synth { design, seed } => {
-            let synthesis = recipe::build(recipes, design)?.synth()?.seed(*seed).run()?;
+        Command::Synth { design, seed, time_limit } => {
+            let synth = recipe::build(recipes, design)?.synth()?.seed(*seed);
+            let limit = time_limit.map(|seconds| Duration::from_secs(seconds.into()));
+            let synthesis = limit.into_iter().fold(synth, Synth::time_limit).run()?;
             Ok(Answer { text: synthesis.to_string(), json: serde_json::json!(synthesis), failure: None })
         }
         Command::Analyze { design, all, stage } => {

@@ -10,6 +10,7 @@ mod path;
 mod yosys;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -28,12 +29,16 @@ use crate::hardware::Options;
 use crate::target::{Area, Dsp, Target};
 use crate::tools::Cache;
 
+/// A router never gives up on a design that is too crowded.
+const TIME_LIMIT: Duration = Duration::from_secs(3600);
+
 /// A run of the synthesis tools. Make one with [`Accel::synth`] or [`Synth::verilog`].
 #[derive(Clone)]
 #[must_use = "nothing happens until `run` or `area`"]
 pub struct Synth {
     module: Module,
     seed: u32,
+    time_limit: Duration,
     sources: Sources,
     estimate: Option<Area>,
 }
@@ -99,12 +104,17 @@ impl Synth {
     pub fn verilog(verilog: impl Into<String>, top: &str, target: Target, dsp: Dsp) -> Self {
         let module =
             Module { verilog: verilog.into(), top: top.into(), target, takes_dsps: dsp != Dsp::None };
-        Self { module, seed: 1, sources: Sources::default(), estimate: None }
+        Self { module, seed: 1, time_limit: TIME_LIMIT, sources: Sources::default(), estimate: None }
     }
 
     /// Sets the placer's seed, which is 1 by default.
     pub fn seed(self, seed: u32) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Sets how long each tool may run, which is an hour by default.
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
     }
 
     /// Counts the cells, whether or not they fit. This is far quicker than [`run`](Self::run).
@@ -136,8 +146,8 @@ impl Synth {
 
     fn map(&self, cache: &Cache) -> Result<(Mapped, Option<Nextpnr>, Area)> {
         // Found first, so that nobody waits for Yosys only to learn that it is missing.
-        let nextpnr = Nextpnr::find(self.module.target)?;
-        let mapped = yosys::map(cache, &self.module)?;
+        let nextpnr = Nextpnr::find(self.module.target, self.time_limit)?;
+        let mapped = yosys::map(cache, &self.module, self.time_limit)?;
         let mut area = mapped.area();
         if let Some(nextpnr) = &nextpnr {
             area.logic_cells = nextpnr.logic_cells(cache, &mapped)?;

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::yosys::Mapped;
 use crate::error::{Error, Result};
 use crate::target::Target;
-use crate::tools::{Cache, Key, Tool, read_json, run};
+use crate::tools::{Cache, Key, Tool, read_json, run_within};
 
 const NETLIST: &str = "netlist.json";
 const REPORT: &str = "report.json";
@@ -20,6 +21,7 @@ pub struct Nextpnr {
     tool: Tool,
     device: &'static str,
     logic_cell: &'static str,
+    limit: Duration,
 }
 
 pub struct Routed {
@@ -67,7 +69,7 @@ struct CriticalPath {
 
 impl Nextpnr {
     /// There is none for Xilinx.
-    pub fn find(target: Target) -> Result<Option<Self>> {
+    pub fn find(target: Target, limit: Duration) -> Result<Option<Self>> {
         let (program, device, logic_cell) = match target {
             Target::Ecp5 => {
                 ("nextpnr-ecp5", "--85k --package CABGA756 --speed 6 --out-of-context", "TRELLIS_COMB")
@@ -75,7 +77,7 @@ impl Nextpnr {
             Target::Ice40 => ("nextpnr-ice40", "--hx8k --package ct256", "ICESTORM_LC"),
             Target::Xilinx => return Ok(None),
         };
-        Ok(Some(Self { tool: Tool::find_pinned(program)?, device, logic_cell }))
+        Ok(Some(Self { tool: Tool::find_pinned(program)?, device, logic_cell, limit }))
     }
 
     pub fn logic_cells(&self, cache: &Cache, mapped: &Mapped) -> Result<u64> {
@@ -106,11 +108,8 @@ impl Nextpnr {
                 let netlist = folder.join(NETLIST);
                 let failed = |cause| Error::in_file(&netlist, cause);
                 fs::copy(mapped.netlist_file(), &netlist).map_err(failed)?;
-                run(self
-                    .tool
-                    .command(folder)
-                    .args(&options)
-                    .args(["-q", "--json", NETLIST, "--report", REPORT]))?;
+                let files = ["--json", NETLIST, "--report", REPORT];
+                run_within(self.tool.command(folder).arg("-q").args(&options).args(files), self.limit)?;
                 fs::remove_file(&netlist).map_err(failed)
             })?;
         read_json(&entry.file(REPORT))

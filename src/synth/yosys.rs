@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::Module;
 use crate::error::{Error, Result};
 use crate::target::{Area, Target};
-use crate::tools::{Cache, Entry, Key, Tool, read, read_json, run, write};
+use crate::tools::{Cache, Entry, Key, Tool, read, read_json, run_within, write};
 
 pub const SOURCE: &str = "design.v";
 const NETLIST: &str = "netlist.json";
@@ -74,12 +75,12 @@ struct Totals {
     num_cells_by_type: BTreeMap<String, u64>,
 }
 
-pub fn map(cache: &Cache, module: &Module) -> Result<Mapped> {
+pub fn map(cache: &Cache, module: &Module, limit: Duration) -> Result<Mapped> {
     let (script, yosys) = (script(module)?, Tool::find_pinned("yosys")?);
     let key = Key::new("yosys", (&yosys, &script, &module.verilog));
     let entry = cache.fetch(&key, |folder: &Path| {
         write(&folder.join(SOURCE), &module.verilog)?;
-        run(yosys.command(folder).args(["-qq", "-p", &script])).map(drop)
+        run_within(yosys.command(folder).args(["-qq", "-p", &script]), limit).map(drop)
     })?;
     let mut cells = read_json::<Counts>(&entry.file(COUNTS))?.design.num_cells_by_type;
     cells.remove("$scopeinfo");

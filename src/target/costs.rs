@@ -25,7 +25,7 @@ pub enum Item {
     PairedBit,
     /// What more it takes where a varying operand is subtracted.
     SubtractedBit,
-    /// A bit of a partial product, in logic.
+    /// A bit of a partial product, beyond the two in each column that a carry chain takes.
     ProductBit,
     /// A flip-flop that has no lookup table of its own before it.
     LoneFlipFlop,
@@ -69,6 +69,8 @@ impl AddAssign for Bill {
 pub struct Store {
     pub words: u64,
     pub bits: u64,
+    /// Yosys chooses for the whole width, and then drops the parts that nothing reads.
+    pub used_bits: u64,
     pub is_table: bool,
     /// Whether a register lies on its address or its data, so that it can be a block RAM.
     pub is_clocked: bool,
@@ -97,11 +99,12 @@ impl Target {
         Bill::of([(Item::Chain, 1), (Item::ChainBit, bits), (Item::PairedBit, paired)])
     }
 
-    /// The low `bits` bits of a product in logic, as the sum of `rows` shifted copies of an operand.
+    /// The low `bits` bits of a product in logic, as the sum of `rows` shifted copies of an operand. A
+    /// signed operand has `bits` bits, since Yosys extends it.
     pub(crate) fn multiplier_in_logic(self, operand_bits: u64, rows: u64, bits: u64) -> Bill {
-        let partial = (0..rows).map(|row| operand_bits.min(bits.saturating_sub(row))).sum();
+        let partial: u64 = (0..rows).map(|row| operand_bits.min(bits.saturating_sub(row))).sum();
         let mut bill = self.adder(bits, bits);
-        bill += Bill::of([(Item::ProductBit, partial)]);
+        bill += Bill::of([(Item::ProductBit, partial.saturating_sub(2 * bits))]);
         bill
     }
 
@@ -123,7 +126,7 @@ impl Target {
     }
 
     /// A memory or a table, in whatever Yosys scores as cheapest: logic, lookup-table RAMs or block RAMs.
-    pub(crate) fn memory(self, Store { words, bits, is_table, is_clocked }: Store) -> Bill {
+    pub(crate) fn memory(self, Store { words, bits, used_bits, is_table, is_clocked }: Store) -> Bill {
         // Depths and widths, and the scores of Yosys's memory libraries.
         const WIDE: &[(u64, u64)] = &[(512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)];
         let (lut_rams, blocks): ((&[_], u64), (&[_], u64)) = match self {
@@ -133,8 +136,9 @@ impl Target {
         };
         let tiled = |(shapes, score): (&[(u64, u64)], u64)| {
             let tilings = shapes.iter().map(|&(depth, width)| {
-                let (banks, across) = (words.div_ceil(depth), bits.div_ceil(width));
-                (banks * across * score + (banks - 1) * (bits + 1) / 2, banks * across, (banks - 1) * bits)
+                let banks = words.div_ceil(depth);
+                let score = banks * bits.div_ceil(width) * score + (banks - 1) * (bits + 1) / 2;
+                (score, banks * used_bits.div_ceil(width), (banks - 1) * used_bits)
             });
             tilings.min()
         };
@@ -142,20 +146,20 @@ impl Target {
         let mut options = Vec::new();
         if is_table {
             let luts = words.div_ceil(1 << self.lut_inputs());
-            let items = [(Item::TableLut, luts * bits), (Item::BankBit, (luts - 1) * bits)];
-            options.push((words * bits / 16, Bill::of(items)));
+            options.push((words * bits / 16, Bill::of([(Item::TableLut, luts * used_bits)])));
         } else {
-            let mut bill =
-                Bill::of([(Item::BankBit, (words - 1) * bits), (Item::LoneFlipFlop, words * bits)]);
-            bill.counted.flip_flops = words * bits;
+            let stored = words * used_bits;
+            let mut bill = Bill::of([(Item::BankBit, stored - used_bits), (Item::LoneFlipFlop, stored)]);
+            bill.counted.flip_flops = stored;
             options.push((words * bits, bill));
             options.extend(tiled(lut_rams).map(|(score, count, choices)| {
-                (score, Bill::of([(Item::LutRam, count), (Item::BankBit, choices)]))
+                (score + 2, Bill::of([(Item::LutRam, count), (Item::BankBit, choices)]))
             }));
         }
         if let Some((score, count, choices)) = tiled(blocks).filter(|_| is_clocked) {
             let mut bill = Bill::of([(Item::BankBit, choices)]);
             bill.counted.brams = count;
+            // The logic that gives a RAM's old word counts against it.
             options.push((score + if is_table { 0 } else { 14 }, bill));
         }
         options.into_iter().min_by_key(|option| option.0).unwrap_or_default().1

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use cache::{Cache, Entry, Key};
 pub use compiler::{Compiler, Language, Optimisation};
-pub use tool::{Tool, run};
+pub use tool::{Tool, run, run_within};
 
 use crate::error::{Error, Result};
 

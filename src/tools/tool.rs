@@ -3,9 +3,13 @@
 //! A program that is missing or fails is an error that names it. Finding one starts no process.
 
 use std::ffi::OsStr;
+use std::fmt::Display;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::SystemTime;
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, SystemTime};
+
+use process_control::{ChildExt, Control};
 
 use crate::error::{Error, Result};
 
@@ -77,14 +81,33 @@ impl Tool {
 
 /// Runs `command` to its end and gives its standard output, or an error with what it printed.
 pub fn run(command: &mut Command) -> Result<String> {
-    let program = PathBuf::from(command.get_program());
-    let output = command.output().map_err(|cause| Error::in_file(&program, cause))?;
+    let output = command.output();
+    verdict(command, output)
+}
+
+/// The same, but ends the program if it outlasts `limit`.
+pub fn run_within(command: &mut Command, limit: Duration) -> Result<String> {
+    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let ended =
+        child.and_then(|it| it.controlled_with_output().time_limit(limit).terminate_for_timeout().wait());
+    let Some(output) = ended.transpose() else {
+        let error = Error::new(format!("`{}` did not finish in {limit:?}", name(command)));
+        return Err(error.help("allow more with `--time-limit SECONDS` or `.time_limit(duration)`"));
+    };
+    verdict(command, output.map(process_control::Output::into_std_lossy))
+}
+
+fn name(command: &Command) -> impl Display {
+    Path::new(command.get_program()).file_name().unwrap_or_default().display()
+}
+
+fn verdict(command: &Command, output: io::Result<Output>) -> Result<String> {
+    let output = output.map_err(|cause| Error::in_file(command.get_program().as_ref(), cause))?;
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     if output.status.success() {
         return Ok(stdout.into_owned());
     }
-    let name = program.file_name().unwrap_or_default().display();
-    let failure = Error::new(format!("`{name}` failed ({})", output.status));
+    let failure = Error::new(format!("`{}` failed ({})", name(command), output.status));
     Err(stderr.lines().chain(stdout.lines()).take(LINES_SHOWN).fold(failure, Error::note))
 }
 

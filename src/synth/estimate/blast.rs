@@ -2,7 +2,6 @@
 //!
 //! Wiring and constants vanish, equal flip-flops are one, and sums lose the bits that cannot carry.
 
-use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -218,7 +217,8 @@ impl Blaster<'_> {
         let at = |word: &[Bit], place: usize| word.get(place).copied().unwrap_or(Bit::ZERO);
         let columns: Vec<_> =
             (0..bits as usize - zeros).map(|place| [at(&a, place), at(&b, place)]).collect();
-        let role = Role::Product { operands: [a.len() as u64, b.len() as u64], rows: ones(&b) };
+        let is_signed = args.iter().any(|&arg| self.netlist.graph[arg].ty.signed);
+        let role = Role::Product { is_signed, operands: [a.len() as u64, b.len() as u64], rows: ones(&b) };
         let product = if ones(&b) <= 1 && !b.iter().any(|bit| bit.varies()) {
             columns.iter().map(|&[a, _]| self.gates.and(a, at(&b, 0))).collect()
         } else {
@@ -261,17 +261,23 @@ impl Blaster<'_> {
         let is_clocked = graph[id].args.len() > 1
             || matches!(self.users[id][..], [user] if is_register(user))
             || self.words[graph[id].args[0]].iter().all(is_stored);
-        let store = Store { words: ram.words as u64, bits: 0, is_table: ram.contents.is_some(), is_clocked };
-        let mut word = self.gates.unit(Role::Memory(id, store), Vec::new(), open);
-        if let Some(contents) = &ram.contents {
-            for (column, bit) in word.iter_mut().enumerate() {
-                let first = contents.first().is_some_and(|word: &IBig| word.bit(column));
-                if contents.iter().all(|word| word.bit(column) == first) {
-                    *bit = Bit::of(first);
-                }
+        let is_table = ram.contents.is_some();
+        let store = Store { words: ram.words as u64, bits: 0, used_bits: 0, is_table, is_clocked };
+        let word = self.gates.unit(Role::Memory(id, store), Vec::new(), open);
+        let Some(contents) = &ram.contents else { return word };
+
+        // A small table merges with the logic around it. In any table, equal columns are one.
+        let is_small = graph[id].args.len() == 1 && ram.words <= 1 << self.target.lut_inputs();
+        let mut known = FxHashMap::default();
+        let column = |(place, own): (usize, Bit)| {
+            let bits: Vec<Bit> = contents.iter().map(|word| Bit::of(word.bit(place))).collect();
+            match bits[..] {
+                [first, ..] if bits.iter().all(|&bit| bit == first) => first,
+                [_, ..] if is_small => self.gates.choose(&self.words[graph[id].args[0]], bits),
+                _ => *known.entry(bits).or_insert(own),
             }
-        }
-        word
+        };
+        word.into_iter().enumerate().map(column).collect()
     }
 
     /// Gives a unit the operands that may come after it.

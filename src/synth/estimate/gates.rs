@@ -84,6 +84,7 @@ pub enum Role {
     Product {
         operands: [u64; 2],
         rows: u64,
+        is_signed: bool,
     },
     BlackBox(Id),
 }
@@ -165,6 +166,14 @@ impl Gates {
                 self.and(left, right)
             }
         }
+    }
+
+    /// The bit that an address chooses, lowest bit first.
+    pub fn choose(&mut self, address: &[Bit], mut choices: Vec<Bit>) -> Bit {
+        for &bit in address {
+            choices = choices.chunks(2).map(|pair| self.mux(bit, pair[pair.len() - 1], pair[0])).collect();
+        }
+        choices[0]
     }
 
     /// The sum and the carry of three bits.

@@ -10,7 +10,7 @@ mod luts;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use self::blast::{FlipFlop, blast, flip_flop};
@@ -40,8 +40,9 @@ pub fn estimate(netlist: &Netlist, device: Device) -> Estimate {
     let target = device.target.unwrap_or_default();
     let (gates, needed) = blast(netlist, target);
     let usage = gates.usage(&needed);
-    let (bill, flip_flops) = Default::default();
-    let mut count = Count { netlist, device, target, gates: &gates, usage: &usage, needed, bill, flip_flops };
+    let (bill, flip_flops, forwarded) = Default::default();
+    let mut count =
+        Count { netlist, device, target, gates: &gates, usage: &usage, needed, bill, flip_flops, forwarded };
     for (unit, live) in gates.units.iter().zip(&usage.columns).filter(|(_, live)| !live.is_empty()) {
         count.unit(unit, live);
     }
@@ -62,6 +63,8 @@ struct Count<'a> {
     bill: Bill,
     /// Each with its register and its column, unless a memory adds it.
     flip_flops: FxHashMap<FlipFlop, Option<(Id, usize)>>,
+    /// The flip-flops that hold a delayed write for a read, by the bit written and the read's enable.
+    forwarded: FxHashSet<(Bit, Id)>,
 }
 
 impl Count<'_> {
@@ -75,15 +78,16 @@ impl Count<'_> {
             Role::Register(id) => {
                 return places.for_each(|place| self.register(id, place, unit.columns[place][0]));
             }
-            Role::Memory(id, store) => self.memory(id, store, &columns),
+            Role::Memory(id, store) => self.memory(id, store, unit, &columns),
             Role::Chain { subtracts } => {
                 self.bill += target.adder(bits, count(&|[a, b]| a.varies() && b.varies()));
                 self.bill += Bill::of([(Item::SubtractedBit, count(&|[_, b]| subtracts && b.varies()))]);
             }
-            Role::Product { operands, rows } => {
+            Role::Product { operands, rows, is_signed } => {
+                let extended = if is_signed { bits } else { operands[0] };
                 let suits_blocks = self.device.blocks().is_some() && operands.iter().all(|&bits| bits > 1);
                 let blocks = target.multiplier_in_blocks(operands, bits).filter(|_| suits_blocks);
-                self.bill += blocks.unwrap_or_else(|| target.multiplier_in_logic(operands[0], rows, bits));
+                self.bill += blocks.unwrap_or_else(|| target.multiplier_in_logic(extended, rows, bits));
             }
             Role::BlackBox(_) => {}
         }
@@ -124,22 +128,30 @@ impl Count<'_> {
         self.needed.push(next);
     }
 
-    fn memory(&mut self, id: Id, store: Store, columns: &[Column]) {
-        let written: Vec<Bit> = columns.iter().map(|column| column[0]).filter(|bit| bit.varies()).collect();
-        let bits = if store.is_table { columns.len() } else { written.len() } as u64;
-        let mut bill = self.target.memory(Store { bits, ..store });
-        let is_registered = self.netlist.graph[id].args.len() > 1;
-        let mut added = 0;
+    fn memory(&mut self, id: Id, store: Store, unit: &Unit, used: &[Column]) {
+        // A column that is always written with one value is dropped.
+        let kept = |columns: &[Column]| -> Vec<Bit> {
+            columns.iter().map(|column| column[0]).filter(|bit| store.is_table || bit.varies()).collect()
+        };
+        let (bits, written) = (kept(&unit.columns).len() as u64, kept(used));
+        let used_bits = written.len() as u64;
+        let mut bill = self.target.memory(Store { bits, used_bits, ..store });
+        let enable = self.netlist.graph[id].args.get(1).copied();
         if bill.counted.brams == 0 {
-            added = if is_registered { bits } else { 0 };
-        } else if !store.is_table && (self.target != Target::Xilinx || !is_registered) {
-            // To give the old word, Yosys delays the write by a cycle. It then forwards that write.
-            self.flip_flops.extend(written.iter().map(|&bit| ((bit, Id::TRUE, None), None)));
-            let address_bits = u64::from(Word::up_to(store.words as usize - 1).bits);
-            added = 1 + if is_registered { bits + address_bits + 1 } else { 0 };
-            bill += Bill::of([(Item::BypassBit, bits + address_bits), (Item::LoneFlipFlop, added)]);
+            bill.counted.flip_flops += if enable.is_some() { used_bits } else { 0 };
+        } else if !store.is_table && (self.target != Target::Xilinx || enable.is_none()) {
+            // Yosys forwards a write to a read of the same word. Where the old word is wanted, it first
+            // delays the write by a cycle.
+            let address_bits = Word::up_to(store.words as usize - 1).bits as usize;
+            let mut delayed = written.clone();
+            if let Some(enable) = enable {
+                self.forwarded.extend(written.iter().map(|&bit| (bit, enable)));
+                delayed.extend(unit.controls.iter().rev().take(address_bits + 1));
+            }
+            self.flip_flops.extend(delayed.into_iter().map(|bit| ((bit, Id::TRUE, None), None)));
+            bill += Bill::of([(Item::BypassBit, used_bits + address_bits as u64)]);
+            bill.counted.flip_flops += 1;
         }
-        bill.counted.flip_flops += added;
         self.bill += bill;
     }
 
@@ -150,8 +162,9 @@ impl Count<'_> {
             Node::Output(unit, _) if !matches!(self.gates.units[unit].role, Role::Chain { .. }) => false,
             _ => self.is_private(next.node()),
         };
-        let mut bill = Bill::of([(Item::LoneFlipFlop, keys.filter(|key| !has_table(key.0)).count() as u64)]);
-        bill.counted.flip_flops = self.flip_flops.len() as u64;
+        let lone = keys.filter(|key| !has_table(key.0)).count() + self.forwarded.len();
+        let mut bill = Bill::of([(Item::LoneFlipFlop, lone as u64)]);
+        bill.counted.flip_flops = (self.flip_flops.len() + self.forwarded.len()) as u64;
         if self.target == Target::Xilinx {
             for length in self.runs().into_iter().filter(|length| length >= SHIFT_REGISTER.start()) {
                 bill += Bill::of([(Item::ShiftRegister, length.div_ceil(*SHIFT_REGISTER.end()))]);
@@ -170,7 +183,7 @@ impl Count<'_> {
             self.holder(next)
                 .filter(|it| self.is_private(next.node()) && plain.get(it).is_some_and(|key| key.1 == enable))
         };
-        let inner: rustc_hash::FxHashSet<_> = plain.keys().filter_map(before).collect();
+        let inner: FxHashSet<_> = plain.keys().filter_map(before).collect();
         let ends = plain.keys().filter(|place| !inner.contains(place));
         ends.map(|&end| std::iter::successors(Some(end), before).count() as u64).collect()
     }

@@ -28,7 +28,9 @@ pub fn probes(target: Target) -> Vec<Probe> {
     }
     for (levels, across, layers) in [(1, 12, 6), (2, 6, 3), (3, 8, 1)] {
         let verilog = Mesh::build(12, across, layers, |mesh| mesh.logic(levels));
-        add(format!("logic, {levels} deep"), &[("logic", levels)], verilog);
+        // Each bit of a register has 4^levels loads.
+        let doublings = if target == Target::Xilinx { 0 } else { (2 * levels).saturating_sub(3) };
+        add(format!("logic, {levels} deep"), &[("logic", levels), ("fanout", doublings)], verilog);
     }
     // Yosys's delays for Xilinx do not depend on loads.
     for doublings in [3, 5, 7].into_iter().filter(|_| target != Target::Xilinx) {
@@ -109,7 +111,10 @@ impl Mesh {
         }
         let [a, b, c, d] = std::array::from_fn(|_| self.logic(levels - 1));
         let name = self.fresh();
-        self.line(&format!("(* keep *) wire [{}:0] {name} = ({a} & {b}) ^ (~{c} | {d} << 1);", self.bits - 1));
+        self.line(&format!(
+            "(* keep *) wire [{}:0] {name} = ({a} & {b}) ^ (~{c} | {d} << 1);",
+            self.bits - 1
+        ));
         name
     }
 
