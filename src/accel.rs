@@ -112,7 +112,7 @@ impl Accel {
 
     pub(crate) fn hardware_with(&self, options: Options) -> Result<Hardware> {
         let netlist = self.netlist(options)?;
-        let interface = Interface::new(&self.design, &self.plan, &netlist, self.options);
+        let interface = Interface::new(&self.design, &self.plan, &netlist, options);
         let (verilog, nets) = emit::verilog(&self.design, &netlist, &interface);
         Ok(Hardware { verilog, interface, netlist, nets })
     }
@@ -123,13 +123,17 @@ impl Accel {
     }
 
     pub(crate) fn program(&self, product: Product) -> Result<Program> {
-        let program = lower(&self.design, &self.plan, product, self.options.fabric());
+        self.program_with(product, self.options)
+    }
+
+    fn program_with(&self, product: Product, options: Options) -> Result<Program> {
+        let program = lower(&self.design, &self.plan, product, options.fabric());
         program.verify()?;
         Ok(program)
     }
 
     pub(crate) fn netlist(&self, options: Options) -> Result<Netlist> {
-        let netlist = hardware::build(&self.design, self.program(Product::Hardware)?, options)?;
+        let netlist = hardware::build(&self.design, self.program_with(Product::Hardware, options)?, options)?;
         netlist.verify()?;
         Ok(netlist)
     }

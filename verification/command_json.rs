@@ -44,6 +44,7 @@ fn cosim_counts_cycles_by_the_declared_latency() {
 fn analyze_gives_exact_ranges() {
     let report = Workspace::new().json("analyze quantize");
     assert_keys(&report, "multipliers memory_bits");
+    assert_keys(&report["estimate"], "target logic_cells flip_flops dsps brams");
     for signal in [&report["outputs"][0], &report["signals"][0]] {
         assert_keys(signal, "name min max error_bound error_found format");
     }

@@ -3,7 +3,7 @@
 use millrace::prelude::*;
 use millrace::synth::Synth;
 
-use crate::support::{Workspace, assert_mentions};
+use crate::support::{Workspace, assert_mentions, gallery};
 
 const TARGETS: [Target; 3] = [Target::Ecp5, Target::Ice40, Target::Xilinx];
 const COUNTER: &str =
@@ -86,6 +86,44 @@ fn a_design_that_does_not_fit_is_told_what_it_lacks() -> Result<()> {
     let design = accel("store", || stream_out("y", stream_in("x", signed(16)).delay(16_000)))?;
     let error = design.target(Target::Ice40).synth()?.run().unwrap_err();
     assert_mentions(error, &["does not fit the iCE40HX8K", "block RAMs, and the device has 32"]);
+    Ok(())
+}
+
+#[test]
+fn a_design_with_no_target_is_measured_as_for_the_ecp5() -> Result<()> {
+    let (plain, aimed) = (gallery::build("fir"), gallery::build("fir").target(Target::Ecp5));
+    assert_eq!(plain.analyze()?.estimate.area, aimed.estimate()?.area);
+    assert!(plain.estimate()?.area.dsps > 0);
+    Ok(())
+}
+
+#[test]
+fn the_estimate_is_near_synthesis_on_every_target() -> Result<()> {
+    for target in TARGETS {
+        let design = accel("blend", || {
+            let [a, b, c] = ["a", "b", "c"].map(|name| stream_in(name, signed(20)));
+            let mixed = mux(a.lt(c), a * 5 - b.delay(2), b * 9 + c);
+            stream_out("y", (mixed + c.delay(1) * 3).saturate(-3_000_000..=3_000_000));
+        })?;
+        let design = design.target(target).dsp(Dsp::None);
+        let (expected, found) = (design.estimate()?.area.counts(), design.synth()?.area()?.counts());
+        for ((what, expected), (_, found)) in expected.into_iter().zip(found) {
+            assert!(expected.abs_diff(found) * 5 <= found, "{target:?}: {expected} {what}, not {found}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn constant_repeated_and_unused_bits_cost_no_flip_flops() -> Result<()> {
+    let flip_flops = |body: fn(Num) -> Num| {
+        let design = accel("bits", || stream_out("y", body(stream_in("x", signed(8)))))?;
+        design.interface(Flow::Fixed).estimate().map(|estimate| estimate.area.flip_flops)
+    };
+    let plain = flip_flops(|x| x.delay(3))?;
+    assert!(plain >= 3 * 8);
+    assert_eq!(flip_flops(|x| (x * 16).round(0).wrap(signed(30)).delay(3))?, plain);
+    assert_eq!(flip_flops(|x| x.delay(3).wrap(unsigned(4)))?, flip_flops(|x| x.wrap(unsigned(4)).delay(3))?);
     Ok(())
 }
 

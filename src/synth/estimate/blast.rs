@@ -55,7 +55,7 @@ fn order(netlist: &Netlist) -> (Vec<Id>, IndexVec<Id, bool>) {
             let args = &cells[id].args;
             let needed = match cells[id].effect() {
                 Some(Part::Register(_)) => usize::from(!is_looped[id]),
-                Some(Part::Instance(_)) => 0,
+                Some(Part::Instance(_) | Part::Multiplier) => 0,
                 Some(Part::Read(_)) => usize::from(args.len() == 1),
                 _ => args.len(),
             };
@@ -234,8 +234,11 @@ impl Blaster<'_> {
             Part::Input => open.iter().map(|_| self.gates.push(Node::Source)).collect(),
             Part::Wire => self.sized(cell.args[0], cell.ty.bits),
             Part::Instance(_) => self.gates.unit(Role::BlackBox(id), Vec::new(), open),
+            Part::Multiplier => self.gates.unit(Role::Block(id), Vec::new(), open),
             Part::Read(ram) => self.read(id, ram, open),
-            Part::Register(_) if is_looped => self.gates.unit(Role::Register(id), Vec::new(), open),
+            Part::Register(_) if is_looped || self.netlist.copies.contains(&id) => {
+                self.gates.unit(Role::Register(id), Vec::new(), open)
+            }
             Part::Register(_) => {
                 let own = self.gates.unit(Role::Register(id), Vec::new(), open);
                 let pairs = own.into_iter().zip(self.sized(cell.args[0], cell.ty.bits)).enumerate();
@@ -282,7 +285,8 @@ impl Blaster<'_> {
 
     /// Gives a unit the operands that may come after it.
     fn connect(&mut self, unit: UnitId) {
-        let (Role::Register(id) | Role::Memory(id, _) | Role::BlackBox(id)) = self.gates.units[unit].role
+        let (Role::Register(id) | Role::Memory(id, _) | Role::Block(id) | Role::BlackBox(id)) =
+            self.gates.units[unit].role
         else {
             return;
         };

@@ -86,6 +86,8 @@ pub enum Role {
         rows: u64,
         is_signed: bool,
     },
+    /// A DSP block that the Verilog names.
+    Block(Id),
     BlackBox(Id),
 }
 

@@ -89,6 +89,7 @@ impl Count<'_> {
                 let blocks = target.multiplier_in_blocks(operands, bits).filter(|_| suits_blocks);
                 self.bill += blocks.unwrap_or_else(|| target.multiplier_in_logic(extended, rows, bits));
             }
+            Role::Block(_) => self.bill.counted.dsps += 1,
             Role::BlackBox(_) => {}
         }
         self.needed.extend(columns.iter().flatten());
@@ -108,7 +109,8 @@ impl Count<'_> {
     /// A choice of the flip-flop's own value becomes its enable, and one of a constant its reset.
     fn register(&mut self, id: Id, column: usize, mut next: Bit) {
         let key @ (_, enable, reset) = flip_flop(self.netlist, id, column, next);
-        self.flip_flops.insert(key, Some((id, column)));
+        let is_repeated = self.flip_flops.insert(key, Some((id, column))).is_some();
+        self.bill.counted.flip_flops += u64::from(is_repeated && self.netlist.copies.contains(&id));
         let (mut start, mut has_enable) = (reset.map(|(_, start)| Bit::of(start)), enable != Id::TRUE);
         while let Node::Mux([condition, a, b]) = self.gates.nodes[next.node()]
             && self.is_private(next.node())

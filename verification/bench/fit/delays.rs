@@ -56,14 +56,14 @@ fn routed(probe: &Probe, target: Target) -> Result<Timed> {
 fn unrouted(probe: &Probe, folder: &Path) -> Result<Timed> {
     std::fs::write(folder.join("probe.v"), &probe.verilog)?;
     // The last step of the script would drop the carry chain's delays.
-    let script =
-        "synth_xilinx -top probe -abc9 -flatten -noiopad -noclkbuf -run :check; tee -q -o sta.txt sta";
-    Cost::of(Command::new("yosys").current_dir(folder).args(["-qq", "-p", script, "probe.v"]))?;
+    let script = "read_verilog probe.v; synth_xilinx -top probe -abc9 -flatten -noiopad -noclkbuf -run :check; \
+                  tee -q -o sta.txt sta";
+    Cost::of(Command::new("yosys").current_dir(folder).args(["-qq", "-p", script]))?;
     let report = std::fs::read_to_string(folder.join("sta.txt"))?;
     // The path runs backwards, in lines such as `541 name (LUT2.I0->O)`.
     let arc = |line: &str| {
         let (arrival, pin) = (line.split_whitespace().next()?, line.rsplit_once('(')?.1.split_once('.')?.1);
-        Some((arrival.parse::<f64>().ok()?, pin.split(['-', ')']).next()?.to_string()))
+        Some((f64::from(arrival.parse::<u32>().ok()?), pin.split(['-', ')']).next()?.to_string()))
     };
     let arcs: Vec<_> = report.lines().filter_map(arc).collect();
     let [(end, _), .., (launch, _)] = arcs[..] else { return Err(format!("no path in:\n{report}").into()) };
