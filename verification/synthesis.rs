@@ -3,7 +3,7 @@
 use millrace::prelude::*;
 use millrace::synth::Synth;
 
-use crate::support::{Workspace, assert_mentions, gallery};
+use crate::support::{Workspace, assert_mentions, gallery, random};
 
 const TARGETS: [Target; 3] = [Target::Ecp5, Target::Ice40, Target::Xilinx];
 const COUNTER: &str =
@@ -111,6 +111,30 @@ fn the_estimate_is_near_synthesis_on_every_target() -> Result<()> {
             assert!(expected.abs_diff(found) * 5 <= found, "{target:?}: {expected} {what}, not {found}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn an_operation_costs_about_what_it_adds_to_a_design() -> Result<()> {
+    let words: Vec<i64> = random(64, 0..=0xffff, 1);
+    let inputs = |bits| ["a", "b"].map(|name| stream_in(name, signed(bits)));
+    for target in TARGETS {
+        let check = |alone: millrace::Area, body: &dyn Fn() -> Num| -> Result<()> {
+            let design = accel("one", || stream_out("y", body()))?.target(target).dsp(Dsp::None);
+            let whole = design.interface(Flow::Fixed).clock(10.0)?.estimate()?.area;
+            // On the iCE40, the design's registers take cells too.
+            let spare = if target == Target::Ice40 { whole.flip_flops } else { 0 };
+            let range = (whole.logic_cells * 3 / 4).saturating_sub(spare)..=whole.logic_cells * 5 / 4;
+            assert!(range.contains(&alone.logic_cells), "{target:?}: {alone:?} in {whole:?}");
+            Ok(())
+        };
+        check(target.adder_area(40), &|| sum(inputs(40)))?;
+        check(target.multiplier_area([16, 16], Dsp::None), &|| {
+            inputs(16).into_iter().reduce(|a, b| a * b).unwrap()
+        })?;
+        check(target.table_area(64, 16), &|| table("words", &words).at(stream_in("i", unsigned(6))))?;
+    }
+    assert_eq!(Target::Ecp5.multiplier_area([32, 18], Dsp::Auto).dsps, 2);
     Ok(())
 }
 

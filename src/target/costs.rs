@@ -8,7 +8,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Area, Target};
+use super::{Area, Device, Dsp, Target};
 
 /// A piece of hardware that has a price in logic cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ use super::{Area, Target};
 pub enum Item {
     /// A lookup table of general logic.
     Lut,
+    /// What more one takes where another feeds it, since Yosys then spends area on speed.
+    DeepLut,
     /// What it takes to enter and to leave a carry chain.
     Chain,
     /// A bit of a carry chain.
@@ -25,8 +27,6 @@ pub enum Item {
     PairedBit,
     /// What more it takes where a varying operand is subtracted.
     SubtractedBit,
-    /// A bit of a partial product, beyond the two in each column that a carry chain takes.
-    ProductBit,
     /// A flip-flop that has no lookup table of its own before it.
     LoneFlipFlop,
     /// A shift register in a lookup table.
@@ -77,6 +77,36 @@ pub struct Store {
 }
 
 impl Target {
+    /// The estimated area of a sum of two words that overlap in `bits` bits.
+    pub fn adder_area(self, bits: u32) -> Area {
+        self.price(&self.adder(bits.into(), bits.into()))
+    }
+
+    /// The estimated area of a product of two signed words, without its registers.
+    pub fn multiplier_area(self, bits: [u32; 2], dsp: Dsp) -> Area {
+        let [wide, narrow] = [bits[0].max(bits[1]), bits[0].min(bits[1])].map(u64::from);
+        let mut bill = Bill::default();
+        let (sums, sum_bits) = if let Some(blocks) = (Device { target: Some(self), dsp }).blocks() {
+            // Each part below the top one is unsigned, and so gives up a bit.
+            let parts = |bits: u64, most: u32| bits.saturating_sub(1).div_ceil(u64::from(most) - 1).max(1);
+            bill.counted.dsps = parts(wide, blocks.bits[0]) * parts(narrow, blocks.bits[1]);
+            (bill.counted.dsps - 1, wide)
+        } else {
+            // Two bits of the narrower factor choose each row.
+            let rows = narrow / 2 + 1;
+            bill += Bill::of([(Item::Lut, rows * (wide + 1))]);
+            (rows, wide + narrow / 3)
+        };
+        (0..sums).for_each(|_| bill += self.adder(sum_bits, sum_bits));
+        self.price(&bill)
+    }
+
+    /// The estimated area of a table, in logic or in block RAMs.
+    pub fn table_area(self, words: usize, bits: u32) -> Area {
+        let (words, bits) = (words.max(1) as u64, bits.into());
+        self.price(&self.memory(Store { words, bits, used_bits: bits, is_table: true, is_clocked: true }))
+    }
+
     pub(crate) fn price(self, bill: &Bill) -> Area {
         let cost = |item| self.fitted().costs.get(item).copied().unwrap_or_default();
         let cells: f64 = bill.items.iter().map(|(item, &count)| cost(item) * count as f64).sum();
@@ -97,32 +127,6 @@ impl Target {
         // An ECP5's chain is made of pairs of cells.
         let bits = if self == Self::Ecp5 { bits.next_multiple_of(2) } else { bits };
         Bill::of([(Item::Chain, 1), (Item::ChainBit, bits), (Item::PairedBit, paired)])
-    }
-
-    /// The low `bits` bits of a product in logic, as the sum of `rows` shifted copies of an operand. A
-    /// signed operand has `bits` bits, since Yosys extends it.
-    pub(crate) fn multiplier_in_logic(self, operand_bits: u64, rows: u64, bits: u64) -> Bill {
-        let partial: u64 = (0..rows).map(|row| operand_bits.min(bits.saturating_sub(row))).sum();
-        let mut bill = self.adder(bits, bits);
-        bill += Bill::of([(Item::ProductBit, partial.saturating_sub(2 * bits))]);
-        bill
-    }
-
-    /// The low `bits` bits of a product in DSP blocks, if the device has them.
-    pub(crate) fn multiplier_in_blocks(self, operands: [u64; 2], bits: u64) -> Option<Bill> {
-        let [wide, narrow] = self.blocks()?.bits.map(u64::from);
-        let (a, b) = (operands[0].max(operands[1]), operands[0].min(operands[1]));
-        let places =
-            (0..a).step_by(wide as usize).flat_map(|i| (0..b).step_by(narrow as usize).map(move |j| i + j));
-        let mut bill = Bill::default();
-        for place in places.filter(|&place| place < bits) {
-            bill.counted.dsps += 1;
-            // A Xilinx block adds the partial product before it by itself.
-            if place > 0 && self != Self::Xilinx {
-                bill += self.adder(bits - place, bits - place);
-            }
-        }
-        Some(bill)
     }
 
     /// A memory or a table, in whatever Yosys scores as cheapest: logic, lookup-table RAMs or block RAMs.

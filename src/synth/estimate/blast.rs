@@ -2,6 +2,8 @@
 //!
 //! Wiring and constants vanish, equal flip-flops are one, and sums lose the bits that cannot carry.
 
+use std::iter::successors;
+
 use dashu_int::ops::BitTest;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -137,7 +139,7 @@ impl Blaster<'_> {
             Arith::Less if args[1] == Id::FALSE => vec![self.bit(args[0], u32::MAX)],
             Arith::Less => self.chain(self.columns(args, both().bits + 1), true).pop().into_iter().collect(),
             Arith::Add | Arith::Sub => self.sum(id, *op == Arith::Sub),
-            Arith::Mul => self.product(args, bits),
+            Arith::Mul => self.gates.unit(Role::Block(id), Vec::new(), vec![[Bit::ZERO; 2]; bits as usize]),
         }
     }
 
@@ -196,35 +198,17 @@ impl Blaster<'_> {
         word
     }
 
-    fn product(&mut self, args: &[Id], bits: u32) -> Vec<Bit> {
-        // Low zeros only shift the product, and copies of the sign add nothing.
-        let trimmed = [args[0], args[1]].map(|arg| {
-            let mut word = self.sized(arg, bits);
-            let zeros = word.iter().take_while(|&&bit| bit == Bit::ZERO).count();
-            while let [.., below, top] = word[..]
-                && (top == below || top == Bit::ZERO && !self.netlist.graph[arg].ty.signed)
-            {
-                word.pop();
-            }
-            (word.split_off(zeros.min(word.len())), zeros)
-        });
-        let zeros = (trimmed[0].1 + trimmed[1].1).min(bits as usize);
-        let ones = |word: &[Bit]| word.iter().filter(|&&bit| bit != Bit::ZERO).count() as u64;
-        let [mut a, mut b] = trimmed.map(|(word, _)| word);
-        if ones(&a) < ones(&b) {
-            (a, b) = (b, a);
-        }
-        let at = |word: &[Bit], place: usize| word.get(place).copied().unwrap_or(Bit::ZERO);
-        let columns: Vec<_> =
-            (0..bits as usize - zeros).map(|place| [at(&a, place), at(&b, place)]).collect();
-        let is_signed = args.iter().any(|&arg| self.netlist.graph[arg].ty.signed);
-        let role = Role::Product { is_signed, operands: [a.len() as u64, b.len() as u64], rows: ones(&b) };
-        let product = if ones(&b) <= 1 && !b.iter().any(|bit| bit.varies()) {
-            columns.iter().map(|&[a, _]| self.gates.and(a, at(&b, 0))).collect()
-        } else {
-            self.gates.unit(role, Vec::new(), columns)
+    /// Yosys moves into a Xilinx DSP block a register on each input, and two on its output.
+    fn is_in_block(&self, register: Id) -> bool {
+        let graph = &self.netlist.graph;
+        let is_product = |id: Id| graph[id].arith() == Some(&Arith::Mul);
+        let held = |id: Id| match graph[id].effect() {
+            Some(Part::Register(None)) => Some(graph[id].args[0]).filter(|&it| self.users[it].len() == 1),
+            _ => None,
         };
-        [vec![Bit::ZERO; zeros], product].concat()
+        self.target == Target::Xilinx
+            && (self.users[register].iter().all(|&user| is_product(user))
+                || successors(held(register), |&id| held(id)).take(2).any(is_product))
     }
 
     fn part(&mut self, id: Id, part: &Part, is_looped: bool) -> Vec<Bit> {
@@ -239,6 +223,7 @@ impl Blaster<'_> {
             Part::Register(_) if is_looped || self.netlist.copies.contains(&id) => {
                 self.gates.unit(Role::Register(id), Vec::new(), open)
             }
+            Part::Register(_) if self.is_in_block(id) => self.sized(cell.args[0], cell.ty.bits),
             Part::Register(_) => {
                 let own = self.gates.unit(Role::Register(id), Vec::new(), open);
                 let pairs = own.into_iter().zip(self.sized(cell.args[0], cell.ty.bits)).enumerate();

@@ -80,18 +80,12 @@ pub enum Role {
     Chain {
         subtracts: bool,
     },
-    /// The bits of each operand, and the copies of the first that a sum in logic would take.
-    Product {
-        operands: [u64; 2],
-        rows: u64,
-        is_signed: bool,
-    },
-    /// A DSP block that the Verilog names.
+    /// A DSP block. Every product in a netlist fits one.
     Block(Id),
     BlackBox(Id),
 }
 
-/// A bit of a unit needs the controls and its own column, and in arithmetic also the columns below.
+/// A bit of a unit needs the controls and its own column, and in a chain also the columns below.
 pub struct Unit {
     pub role: Role,
     pub controls: Vec<Bit>,
@@ -207,8 +201,7 @@ impl Gates {
                 live.resize(unit.columns.len(), false);
                 wanted.extend_from_slice(&unit.controls);
             }
-            let lowest =
-                if matches!(unit.role, Role::Chain { .. } | Role::Product { .. }) { 0 } else { column };
+            let lowest = if matches!(unit.role, Role::Chain { .. }) { 0 } else { column };
             for column in (lowest..=column).rev() {
                 if std::mem::replace(&mut live[column], true) {
                     break;

@@ -8,13 +8,14 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::gates::{Bit, Gates, NodeId};
+use crate::target::{Bill, Item};
 
 const CUTS_KEPT: usize = 4;
 
 /// The inputs of a lookup table, in order.
 type Cut = SmallVec<[NodeId; 6]>;
 
-pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], inputs: usize) -> u64 {
+pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], inputs: usize) -> Bill {
     let best = best_cuts(gates, loads, inputs);
     // An inverter is free wherever a table comes before it or after it.
     let mut roots: FxHashSet<Bit> = needed.iter().copied().filter(|bit| bit.varies()).collect();
@@ -22,16 +23,14 @@ pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], input
     let mut is_covered: IndexVec<NodeId, bool> = vec![false; best.len()].into();
     roots.iter().for_each(|bit| is_covered[bit.node()] = true);
     let mut open: Vec<NodeId> = roots.iter().map(|bit| bit.node()).collect();
-    let mut count = open.len() as u64;
+    let (mut count, mut deep) = (0, 0);
     while let Some(id) = open.pop() {
-        for &leaf in best[id].first().into_iter().flatten().filter(|&&leaf| !best[leaf].is_empty()) {
-            if !std::mem::replace(&mut is_covered[leaf], true) {
-                count += 1;
-                open.push(leaf);
-            }
-        }
+        let mut feeders =
+            best[id].first().into_iter().flatten().filter(|&&leaf| !best[leaf].is_empty()).peekable();
+        (count, deep) = (count + 1, deep + u64::from(feeders.peek().is_some()));
+        open.extend(feeders.filter(|&&leaf| !std::mem::replace(&mut is_covered[leaf], true)));
     }
-    count
+    Bill::of([(Item::Lut, count), (Item::DeepLut, deep)])
 }
 
 /// Only gates have cuts.

@@ -1,7 +1,7 @@
 //! Takes a netlist, and gives the area that synthesis is expected to find, without running it.
 //!
 //! The netlist is taken apart into bits, and those that no pin depends on are dropped. Registers,
-//! memories, carry chains and products are billed as Yosys maps them, and the gates between them are
+//! memories, carry chains and DSP blocks are billed as Yosys maps them, and the gates between them are
 //! covered with lookup tables. A black box costs nothing.
 
 mod blast;
@@ -42,19 +42,18 @@ pub fn estimate(netlist: &Netlist, device: Device) -> Estimate {
     let usage = gates.usage(&needed);
     let (bill, flip_flops, forwarded) = Default::default();
     let mut count =
-        Count { netlist, device, target, gates: &gates, usage: &usage, needed, bill, flip_flops, forwarded };
+        Count { netlist, target, gates: &gates, usage: &usage, needed, bill, flip_flops, forwarded };
     for (unit, live) in gates.units.iter().zip(&usage.columns).filter(|(_, live)| !live.is_empty()) {
         count.unit(unit, live);
     }
     count.flip_flops();
     let Count { mut bill, needed, .. } = count;
-    bill += Bill::of([(Item::Lut, luts::cover(&gates, &usage.loads, &needed, target.lut_inputs()))]);
+    bill += luts::cover(&gates, &usage.loads, &needed, target.lut_inputs());
     Estimate { target, area: target.price(&bill), items: bill.items }
 }
 
 struct Count<'a> {
     netlist: &'a Netlist,
-    device: Device,
     target: Target,
     gates: &'a Gates,
     usage: &'a Usage,
@@ -82,12 +81,6 @@ impl Count<'_> {
             Role::Chain { subtracts } => {
                 self.bill += target.adder(bits, count(&|[a, b]| a.varies() && b.varies()));
                 self.bill += Bill::of([(Item::SubtractedBit, count(&|[_, b]| subtracts && b.varies()))]);
-            }
-            Role::Product { operands, rows, is_signed } => {
-                let extended = if is_signed { bits } else { operands[0] };
-                let suits_blocks = self.device.blocks().is_some() && operands.iter().all(|&bits| bits > 1);
-                let blocks = target.multiplier_in_blocks(operands, bits).filter(|_| suits_blocks);
-                self.bill += blocks.unwrap_or_else(|| target.multiplier_in_logic(extended, rows, bits));
             }
             Role::Block(_) => self.bill.counted.dsps += 1,
             Role::BlackBox(_) => {}
