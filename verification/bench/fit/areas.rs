@@ -29,10 +29,6 @@ pub fn fit(target: Target) -> Result<Value> {
     for (name, design) in designs {
         let design = design.target(target);
         let (estimate, area) = (design.estimate()?, design.synth()?.area()?);
-        eprintln!(
-            "@{}",
-            json!({"t": target, "name": name, "items": estimate.items, "est": estimate.area, "area": area})
-        );
         let counts = estimate.items.into_iter().map(|(item, count)| (item, count as f64));
         samples.push(Sample { name, counts: counts.collect(), measured: area.logic_cells as f64 });
     }

@@ -42,9 +42,14 @@ const CONTENDERS: [Contender; 6] = [
         seeds: 3,
         enters: |it| ["fir32", "matrix16x16"].contains(&it.name),
     },
-    Contender { name: "xls", maker: Maker::Peer(&["with_xls.py"]), seeds: 1, enters: |_| true },
-    Contender { name: "verilog", maker: Maker::Peer(&["with_verilog.py"]), seeds: 1, enters: |_| true },
+    Contender { name: "xls", maker: Maker::Peer(&["with_xls.py"]), seeds: 1, enters: is_small },
+    Contender { name: "verilog", maker: Maker::Peer(&["with_verilog.py"]), seeds: 1, enters: is_small },
 ];
+
+/// With a multiplier for each weight, a large matrix takes too long to route.
+fn is_small(case: &Case) -> bool {
+    case.weights.concat().len() <= 64
+}
 
 /// A contender's design for a case, once it has been checked.
 struct Entry {

@@ -22,13 +22,19 @@ def write(case: Case, depth: int) -> None:
     with TemporaryDirectory() as folder:
         RTLModel(logic, "core", folder, latency_cutoff=1).write()
         source = Path(folder) / "src"
-        files = [*sorted(source.glob("core*.v")), source / "static/shift_adder.v", source / "static/negative.v"]
+        files = [
+            *sorted(source.glob("core*.v")),
+            source / "static/shift_adder.v",
+            source / "static/negative.v",
+        ]
         modules = "\n".join(file.read_text() for file in files)
 
     # Its wrapper gives all outputs one format, which leaves out low bits that are always zero.
     _, integer, fraction = map(int, np.max(logic.out_kifs, axis=1))
     bits = 1 + integer + fraction
-    body = f"{case.window()}wire [{bits * len(case.weights) - 1}:0] out;\ncore_wrapper core(clk, window, out);\n"
+    body = (
+        f"{case.window()}wire [{bits * len(case.weights) - 1}:0] out;\ncore_wrapper core(clk, window, out);\n"
+    )
     for row in range(len(case.weights)):
         lane = f"$signed(out[{row * bits} +: {bits}]) <<< {-fraction}"
         body += f"assign y[{row * case.out_bits} +: {case.out_bits}] = {lane};\n"
