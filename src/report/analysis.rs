@@ -133,7 +133,7 @@ impl Accel {
             signals: ports(true).chain(stores).chain(values).collect(),
             multipliers: products.len(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
-            estimate: estimate(&netlist, options.device),
+            estimate: estimate(&netlist),
             loops: netlist.controllers.iter().map(Activity::of).collect(),
         })
     }

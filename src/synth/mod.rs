@@ -79,7 +79,7 @@ impl Accel {
     pub fn synth(&self) -> Result<Synth> {
         let options = self.options_on_device();
         let hardware = self.hardware_with(options)?;
-        let Estimate { target, area, .. } = estimate(&hardware.netlist, options.device);
+        let Estimate { target, area, .. } = estimate(&hardware.netlist);
         let sources = Sources::of(&self.design, &hardware);
         let synth = Synth::verilog(hardware.verilog, &hardware.interface.module, target, options.device.dsp);
         Ok(Synth { sources, estimate: Some(area), ..synth })
@@ -87,8 +87,7 @@ impl Accel {
 
     /// The area that [`synth`](Self::synth) is expected to measure. It needs no tools.
     pub fn estimate(&self) -> Result<Estimate> {
-        let options = self.options_on_device();
-        Ok(estimate(&self.netlist(options)?, options.device))
+        Ok(estimate(&self.netlist(self.options_on_device())?))
     }
 
     pub(crate) fn options_on_device(&self) -> Options {

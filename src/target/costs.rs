@@ -37,7 +37,7 @@ pub enum Item {
     LutRam,
     /// A choice between two banks, or words, of a memory, for one bit.
     BankBit,
-    /// A bit that bypasses a block RAM, which cannot be read as it is written.
+    /// A bit that bypasses a block RAM, for a read that must see the last cycle's write.
     BypassBit,
 }
 
@@ -72,8 +72,15 @@ pub struct Store {
     /// Yosys chooses for the whole width, and then drops the parts that nothing reads.
     pub used_bits: u64,
     pub is_table: bool,
-    /// Whether a register lies on its address or its data, so that it can be a block RAM.
-    pub is_clocked: bool,
+    pub blocks: BlockUse,
+}
+
+/// Whether a memory is made of block RAMs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockUse {
+    Never,
+    IfCheaper,
+    Always,
 }
 
 impl Target {
@@ -104,7 +111,13 @@ impl Target {
     /// The estimated area of a table, in logic or in block RAMs.
     pub fn table_area(self, words: usize, bits: u32) -> Area {
         let (words, bits) = (words.max(1) as u64, bits.into());
-        self.price(&self.memory(Store { words, bits, used_bits: bits, is_table: true, is_clocked: true }))
+        self.price(&self.memory(Store {
+            words,
+            bits,
+            used_bits: bits,
+            is_table: true,
+            blocks: BlockUse::IfCheaper,
+        }))
     }
 
     pub(crate) fn price(self, bill: &Bill) -> Area {
@@ -130,7 +143,7 @@ impl Target {
     }
 
     /// A memory or a table, in whatever Yosys scores as cheapest: logic, lookup-table RAMs or block RAMs.
-    pub(crate) fn memory(self, Store { words, bits, used_bits, is_table, is_clocked }: Store) -> Bill {
+    pub(crate) fn memory(self, Store { words, bits, used_bits, is_table, blocks: block_use }: Store) -> Bill {
         // Depths and widths, and the scores of Yosys's memory libraries.
         const WIDE: &[(u64, u64)] = &[(512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)];
         let (lut_rams, blocks): ((&[_], u64), (&[_], u64)) = match self {
@@ -160,11 +173,10 @@ impl Target {
                 (score + 2, Bill::of([(Item::LutRam, count), (Item::BankBit, choices)]))
             }));
         }
-        if let Some((score, count, choices)) = tiled(blocks).filter(|_| is_clocked) {
+        if let Some((score, count, choices)) = tiled(blocks).filter(|_| block_use != BlockUse::Never) {
             let mut bill = Bill::of([(Item::BankBit, choices)]);
             bill.counted.brams = count;
-            // The logic that gives a RAM's old word counts against it.
-            options.push((score + if is_table { 0 } else { 14 }, bill));
+            options.push((if block_use == BlockUse::Always { 0 } else { score }, bill));
         }
         options.into_iter().min_by_key(|option| option.0).unwrap_or_default().1
     }

@@ -6,7 +6,7 @@ mod fitted;
 mod timing;
 
 pub use area::Area;
-pub use costs::{Bill, Item, Store};
+pub use costs::{Bill, BlockUse, Item, Store};
 pub use timing::{DEFAULT_PERIOD, Delay, Timing};
 
 /// A family of FPGAs.

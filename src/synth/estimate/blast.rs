@@ -12,7 +12,7 @@ use super::gates::{Bit, Column, Gates, Node, Role, UnitId};
 use crate::hardware::{Netlist, Part, RamId};
 use crate::lower::{Arith, Id, Kind};
 use crate::order::components;
-use crate::target::{Store, Target};
+use crate::target::{BlockUse, Store, Target};
 
 /// What a flip-flop takes, its enable, and its reset with its start. Equal ones are merged.
 pub type FlipFlop = (Bit, Id, Option<(Id, bool)>);
@@ -58,7 +58,7 @@ fn order(netlist: &Netlist) -> (Vec<Id>, IndexVec<Id, bool>) {
             let needed = match cells[id].effect() {
                 Some(Part::Register(_)) => usize::from(!is_looped[id]),
                 Some(Part::Instance(_) | Part::Multiplier) => 0,
-                Some(Part::Read(_)) => usize::from(args.len() == 1),
+                Some(Part::Read(_) | Part::Blocks(_)) => usize::from(args.len() == 1),
                 _ => args.len(),
             };
             args[..needed].iter().map(|arg| arg.index())
@@ -219,7 +219,7 @@ impl Blaster<'_> {
             Part::Wire => self.sized(cell.args[0], cell.ty.bits),
             Part::Instance(_) => self.gates.unit(Role::BlackBox(id), Vec::new(), open),
             Part::Multiplier => self.gates.unit(Role::Block(id), Vec::new(), open),
-            Part::Read(ram) => self.read(id, ram, open),
+            Part::Read(ram) | Part::Blocks(ram) => self.read(id, ram, open),
             Part::Register(_) if is_looped || self.netlist.copies.contains(&id) => {
                 self.gates.unit(Role::Register(id), Vec::new(), open)
             }
@@ -246,11 +246,19 @@ impl Blaster<'_> {
             Node::Output(unit, _) => matches!(self.gates.units[unit].role, Role::Register(_)),
             _ => !bit.varies(),
         };
-        let is_clocked = graph[id].args.len() > 1
-            || matches!(self.users[id][..], [user] if is_register(user))
+        let (fabric, is_table) = (self.netlist.fabric, ram.contents.is_some());
+        // Yosys moves a register from a RAM's address or its data into a block, unless the Verilog forbids.
+        let has_register = matches!(self.users[id][..], [user] if is_register(user))
             || self.words[graph[id].args[0]].iter().all(is_stored);
-        let is_table = ram.contents.is_some();
-        let store = Store { words: ram.words as u64, bits: 0, used_bits: 0, is_table, is_clocked };
+        let blocks = match graph[id].effect() {
+            Some(Part::Blocks(_)) => BlockUse::Always,
+            _ if !is_table && fabric.is_hurried() && fabric.is_distributed(ram.words, ram.ty.bits) => {
+                BlockUse::Never
+            }
+            _ if graph[id].args.len() > 1 || !is_table && has_register => BlockUse::IfCheaper,
+            _ => BlockUse::Never,
+        };
+        let store = Store { words: ram.words as u64, bits: 0, used_bits: 0, is_table, blocks };
         let word = self.gates.unit(Role::Memory(id, store), Vec::new(), open);
         let Some(contents) = &ram.contents else { return word };
 
@@ -278,7 +286,7 @@ impl Blaster<'_> {
         let cell = &self.netlist.graph[id];
         let (controls, value) = match cell.effect() {
             Some(Part::Register(_)) => (self.whole(&cell.args[1..]), cell.args[0]),
-            Some(&Part::Read(ram)) => {
+            Some(&(Part::Read(ram) | Part::Blocks(ram))) => {
                 let [enable, address, value] = self.netlist.rams[ram].write.unwrap_or([Id::FALSE; 3]);
                 (self.whole(&[&cell.args[..], &[enable, address]].concat()), value)
             }

@@ -17,7 +17,7 @@ use self::blast::{FlipFlop, blast, flip_flop};
 use self::gates::{Bit, Column, Gates, Node, NodeId, Role, Unit, Usage};
 use crate::hardware::Netlist;
 use crate::lower::{Id, Word};
-use crate::target::{Area, Bill, Device, Item, Store, Target};
+use crate::target::{Area, Bill, Item, Store, Target};
 
 /// A Xilinx lookup table holds a run of this many flip-flops.
 const SHIFT_REGISTER: std::ops::RangeInclusive<u64> = 3..=32;
@@ -36,13 +36,12 @@ pub struct Estimate {
     pub items: BTreeMap<Item, u64>,
 }
 
-pub fn estimate(netlist: &Netlist, device: Device) -> Estimate {
-    let target = device.target.unwrap_or_default();
+pub fn estimate(netlist: &Netlist) -> Estimate {
+    let target = netlist.fabric.device.target.unwrap_or_default();
     let (gates, needed) = blast(netlist, target);
     let usage = gates.usage(&needed);
-    let (bill, flip_flops, forwarded) = Default::default();
-    let mut count =
-        Count { netlist, target, gates: &gates, usage: &usage, needed, bill, flip_flops, forwarded };
+    let (bill, flip_flops) = Default::default();
+    let mut count = Count { netlist, target, gates: &gates, usage: &usage, needed, bill, flip_flops };
     for (unit, live) in gates.units.iter().zip(&usage.columns).filter(|(_, live)| !live.is_empty()) {
         count.unit(unit, live);
     }
@@ -62,8 +61,6 @@ struct Count<'a> {
     bill: Bill,
     /// Each with its register and its column, unless a memory adds it.
     flip_flops: FxHashMap<FlipFlop, Option<(Id, usize)>>,
-    /// The flip-flops that hold a delayed write for a read, by the bit written and the read's enable.
-    forwarded: FxHashSet<(Bit, Id)>,
 }
 
 impl Count<'_> {
@@ -131,21 +128,16 @@ impl Count<'_> {
         let (bits, written) = (kept(&unit.columns).len() as u64, kept(used));
         let used_bits = written.len() as u64;
         let mut bill = self.target.memory(Store { bits, used_bits, ..store });
-        let enable = self.netlist.graph[id].args.get(1).copied();
-        if bill.counted.brams == 0 {
-            bill.counted.flip_flops += if enable.is_some() { used_bits } else { 0 };
-        } else if !store.is_table && (self.target != Target::Xilinx || enable.is_none()) {
-            // Yosys forwards a write to a read of the same word. Where the old word is wanted, it first
-            // delays the write by a cycle.
-            let address_bits = Word::up_to(store.words as usize - 1).bits as usize;
-            let mut delayed = written.clone();
-            if let Some(enable) = enable {
-                self.forwarded.extend(written.iter().map(|&bit| (bit, enable)));
-                delayed.extend(unit.controls.iter().rev().take(address_bits + 1));
+        match (bill.counted.brams > 0, self.netlist.graph[id].args.len() > 1) {
+            (false, true) => bill.counted.flip_flops += used_bits,
+            // The block reads a cycle early, so the write of that cycle goes round it.
+            (true, false) => {
+                self.flip_flops.extend(written.into_iter().map(|bit| ((bit, Id::TRUE, None), None)));
+                let address_bits = Word::up_to(store.words as usize - 1).bits;
+                bill += Bill::of([(Item::BypassBit, used_bits + u64::from(address_bits))]);
+                bill.counted.flip_flops += 1;
             }
-            self.flip_flops.extend(delayed.into_iter().map(|bit| ((bit, Id::TRUE, None), None)));
-            bill += Bill::of([(Item::BypassBit, used_bits + address_bits as u64)]);
-            bill.counted.flip_flops += 1;
+            _ => {}
         }
         self.bill += bill;
     }
@@ -157,9 +149,9 @@ impl Count<'_> {
             Node::Output(unit, _) if !matches!(self.gates.units[unit].role, Role::Chain { .. }) => false,
             _ => self.is_private(next.node()),
         };
-        let lone = keys.filter(|key| !has_table(key.0)).count() + self.forwarded.len();
+        let lone = keys.filter(|key| !has_table(key.0)).count();
         let mut bill = Bill::of([(Item::LoneFlipFlop, lone as u64)]);
-        bill.counted.flip_flops = (self.flip_flops.len() + self.forwarded.len()) as u64;
+        bill.counted.flip_flops = self.flip_flops.len() as u64;
         if self.target == Target::Xilinx {
             for length in self.runs().into_iter().filter(|length| length >= SHIFT_REGISTER.start()) {
                 bill += Bill::of([(Item::ShiftRegister, length.div_ceil(*SHIFT_REGISTER.end()))]);
