@@ -14,7 +14,7 @@ module table_top (
   output wire y_tvalid,
   input  wire y_tready
 );
-  reg [5:0] values [0:3];
+  (* rom_style = "logic" *) reg [5:0] values [0:3];
   initial values[0] = 6'd18;
   initial values[1] = 6'd36;
   initial values[2] = 6'd21;
@@ -29,7 +29,7 @@ module table_top (
   wire table_go0;
 
   // From "designs/table.rs:10"
-  wire [5:0] values_word = values[i_tdata[1:0]];
+  wire [5:0] values_word = values[{i_tdata[1:0]}];
 
   // State and control
   wire [2:0] activity_unused;
