@@ -17,6 +17,8 @@ pub struct Link {
     pub pops: Vec<Id>,
     /// Where a pop of a port would happen if a word were there.
     pub wants: Vec<Id>,
+    /// The enables of the stages between a pop and its word.
+    pub late: Vec<Id>,
     far: Far,
 }
 
@@ -81,14 +83,15 @@ impl Link {
                 (Id::TRUE, Id::FALSE, netlist.input(signal, *ty), Far::ArgIn)
             }
         };
-        Self { has_word, has_room, front, pushes: Vec::new(), pops: Vec::new(), wants: Vec::new(), far }
+        let (pushes, pops, wants, late) = Default::default();
+        Self { has_word, has_room, front, pushes, pops, wants, late, far }
     }
 
     /// Gives the flag of an output that waits to be taken, if this is one.
     pub fn connect(&self, netlist: &mut Netlist) -> Option<Id> {
         let ((push, value), pop) = (netlist.merged(&self.pushes), netlist.graph.any(&self.pops));
         match self.far {
-            Far::Queue(ref queue) => queue.connect(netlist, push, value, pop),
+            Far::Queue(ref queue) => queue.connect(netlist, push, value, pop, &self.late),
             Far::StreamIn(ready) => {
                 let wants = netlist.graph.any(&self.wants);
                 netlist.drive(ready, wants);
@@ -100,7 +103,7 @@ impl Link {
                 if let Some(queue) = queue {
                     (loads, front) = (netlist.graph.and(queue.has_word, has_room), queue.front);
                     waits = netlist.graph.any(&[&[full], &queue.holds[..]].concat());
-                    queue.connect(netlist, push, value, loads);
+                    queue.connect(netlist, push, value, loads, &[]);
                 }
                 netlist.load(word, front, loads);
                 netlist.load(full, loads, has_room);

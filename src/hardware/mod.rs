@@ -5,7 +5,6 @@
 //! into a single loop, so that it never drains between rows, and that loop becomes a pipeline.
 
 mod assemble;
-mod constraints;
 mod defer;
 mod delays;
 mod depths;
@@ -22,7 +21,6 @@ mod operators;
 mod pipeline;
 mod queue;
 mod replicate;
-mod retime;
 mod schedule;
 mod stalls;
 mod tasks;

@@ -288,6 +288,7 @@ impl Builder<'_> {
                 }
                 self.waits[stage].push(netlist.graph.and_not(args[0], link.has_word));
                 link.pops.push(acts);
+                link.late = self.goes[stage + 1..][..self.pipeline.latencies[id] as usize].to_vec();
                 return link.front;
             }
             Action::Peek(channel) => {

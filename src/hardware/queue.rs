@@ -21,18 +21,35 @@ pub struct Size {
     pub reserve: usize,
     /// The words that it starts with, which are only tokens.
     pub filled: usize,
-    /// Whether each word must show in the cycle after its push.
-    pub is_prompt: bool,
+    pub front: Front,
+}
+
+/// When a queue's first word must be there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Front {
+    /// In the cycle after its push.
+    Prompt,
+    /// By the time that it is popped. A deep queue fetches it ahead.
+    Fetched,
+    /// Some stages after it is popped, so that a pop need not reach every block of a wide memory.
+    Late,
 }
 
 impl Size {
     /// That of the queue that a channel leads to. An output has one only if it needs a reserve.
-    pub fn of(&Channel { ty, end, reserve, .. }: &Channel) -> Option<Self> {
+    pub fn of(&Channel { ty, end, reserve, is_patient, .. }: &Channel) -> Option<Self> {
         let (depth, filled) = match end {
             End::Queue { depth, filled } => (depth, filled),
             End::Port(..) => (reserve > 0).then_some((2, 0))?,
         };
-        Some(Self { ty, depth, reserve, filled, is_prompt: filled > 0 })
+        let front = if is_patient {
+            Front::Late
+        } else if filled > 0 {
+            Front::Prompt
+        } else {
+            Front::Fetched
+        };
+        Some(Self { ty, depth, reserve, filled, front })
     }
 
     /// With a reserve, it uses all of its memory, so that it seldom runs dry after a stall.
@@ -47,20 +64,22 @@ impl Size {
     /// The registers between its memory and its front.
     pub fn latency(self, fabric: Fabric) -> u32 {
         let (words, bits) = (self.words(), self.ty.bits);
-        let is_prompt = self.is_prompt || words <= DEEPEST_PROMPT || fabric.is_distributed(words, bits);
+        let is_prompt =
+            self.front == Front::Prompt || words <= DEEPEST_PROMPT || fabric.is_distributed(words, bits);
         if is_prompt { 0 } else { fabric.read_latency(words, bits) }
     }
 }
 
-/// How far into a cycle a channel's first word is there.
-pub fn front_delay(channel: &Channel, fabric: Fabric) -> Delay {
-    let timing = fabric.device.timing();
-    match Size::of(channel).map(|size| (size, size.latency(fabric))) {
+/// The cycles from a pop to its word, and then how far into a cycle the word is there.
+pub fn front_delay(channel: &Channel, fabric: Fabric) -> (u32, Delay) {
+    let (timing, size) = (fabric.device.timing(), Size::of(channel));
+    let delay = match size.map(|size| (size, size.latency(fabric))) {
         None => timing.logic,
         Some((size, 0)) => lookup_delay(timing, size.words(), size.ty.bits.min(WIDEST_COLUMN)),
         Some((_, 1)) => timing.ram_output,
-        Some(_) => timing.block_edge,
-    }
+        Some(_) => timing.block_edge + timing.spread(channel.ty.bits),
+    };
+    (size.filter(|size| size.front == Front::Late).map_or(0, |size| size.latency(fabric)), delay)
 }
 
 /// A queue's registered state, before it is known what pushes and pops it.
@@ -78,7 +97,8 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(netlist: &mut Netlist, name: &str, size: Size, reset: Id) -> Self {
-        let (latency, filled) = (size.latency(netlist.fabric), size.filled);
+        let (latency, filled) =
+            (if size.front == Front::Late { 0 } else { size.latency(netlist.fabric) }, size.filled);
         let mut register = |role: &str, ty: Word, start: usize| {
             netlist.register(format!("{name}_{role}"), ty, Some((start.into(), reset)))
         };
@@ -100,8 +120,9 @@ impl Queue {
         }
     }
 
-    pub fn connect(&self, netlist: &mut Netlist, push: Id, value: Id, pop: Id) {
-        let (mut fetch, mut enables) = (pop, Vec::new());
+    /// `late` has the enables of the stages that a late front takes.
+    pub fn connect(&self, netlist: &mut Netlist, push: Id, value: Id, pop: Id, late: &[Id]) {
+        let (mut fetch, mut enables) = (pop, late.to_vec());
         for pair in self.holds.windows(2) {
             let is_stuck = netlist.graph.and_not(self.has_word, pop);
             let advances = netlist.graph.not(is_stuck);

@@ -71,8 +71,8 @@ pub fn duration(
         Kind::Arith(Arith::Mux) => guarded(timing.spread(cell.ty.bits), 2 * gate),
         // The guard decides whether the stage moves, which every register of its control waits for.
         Kind::Effect(Action::Pop(channel, _) | Action::Peek(channel)) => {
-            let lag = queue::front_delay(&program.channels[channel], fabric);
-            Duration { lag: Some(lag), ..guarded(4 * gate, gate) }
+            let (latency, lag) = queue::front_delay(&program.channels[channel], fabric);
+            Duration { latency, lag: Some(lag), ..guarded(4 * gate, gate) }
         }
         Kind::Effect(Action::Read(memory, _)) => match &program.memories[memory] {
             memory if is_logic(memory) => logic(lookup_delay(timing, memory.words(), memory.ty.bits)),

@@ -18,7 +18,14 @@ pub fn channel(design: &Design, plan: &Plan, id: PortId) -> Channel {
         true => Beat::of(Word::unsigned(64)),
         false => Beat { values: port.values() as u32, ty: word, is_framed: port.lanes.is_some() },
     };
-    Channel { name: port.name.clone(), ty: beat.word(), end: End::Port(id, port.kind), beat, reserve: 0 }
+    Channel {
+        name: port.name.clone(),
+        ty: beat.word(),
+        end: End::Port(id, port.kind),
+        beat,
+        reserve: 0,
+        is_patient: false,
+    }
 }
 
 impl Lowering<'_> {

@@ -107,6 +107,8 @@ pub struct Channel {
     pub beat: Beat,
     /// The words that may still be pushed after it has said that it has no room.
     pub reserve: usize,
+    /// Whether its one pop can wait some stages for the word, as a read of a memory does.
+    pub is_patient: bool,
 }
 
 /// What a channel's word holds, from its lowest bit up.
@@ -157,7 +159,14 @@ impl Beat {
 
 impl Channel {
     pub fn queue(name: String, ty: Word, depth: usize, filled: usize) -> Self {
-        Self { name, ty, end: End::Queue { depth, filled }, beat: Beat::of(ty), reserve: 0 }
+        Self {
+            name,
+            ty,
+            end: End::Queue { depth, filled },
+            beat: Beat::of(ty),
+            reserve: 0,
+            is_patient: false,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::engine::unpack;
 use super::{Buses, Client, IN_FLIGHT};
 use crate::hardware::assemble::Shared;
 use crate::hardware::netlist::{Netlist, Signal};
-use crate::hardware::queue::{Queue, Size};
+use crate::hardware::queue::{Front, Queue, Size};
 use crate::lower::{Arith, Id, Word};
 
 /// A pin of an AXI4 master. Every burst has the same ID, so there are no pins for one.
@@ -102,7 +102,7 @@ impl Master<'_> {
     }
 
     fn queue(&mut self, name: &str, bits: u32, depth: usize, reserve: usize) -> Queue {
-        let size = Size { ty: Word::unsigned(bits), depth, reserve, filled: 0, is_prompt: true };
+        let size = Size { ty: Word::unsigned(bits), depth, reserve, filled: 0, front: Front::Prompt };
         Queue::new(self.netlist, name, size, self.shared.clear)
     }
 
@@ -210,7 +210,7 @@ impl Master<'_> {
             self.netlist.load(claimed, next, Id::TRUE);
         }
         let ends = self.netlist.graph.and(arrives, is_last);
-        order.connect(self.netlist, grant.any, grant.client, ends);
+        order.connect(self.netlist, grant.any, grant.client, ends, &[]);
     }
 
     fn writes(&mut self, clients: &[&Client]) {
@@ -275,7 +275,7 @@ impl Master<'_> {
         self.netlist.load(held, beat, sends);
         self.netlist.load(sent, next, sends);
         self.netlist.load(full, sends, has_room);
-        unsent.connect(self.netlist, was_granted, burst, ends);
-        order.connect(self.netlist, grant.any, grant.client, answered);
+        unsent.connect(self.netlist, was_granted, burst, ends, &[]);
+        order.connect(self.netlist, grant.any, grant.client, answered, &[]);
     }
 }

@@ -4,6 +4,9 @@ use super::engine::{Engine, barrel, queue, unpack};
 use super::{Client, Engines, Geometry, IN_FLIGHT, burst_word};
 use crate::lower::{Arith, ChannelId, Effect, Graph, Id, Program, Word};
 
+/// The words that a queue may gain for its pipelines' sake, without needing a memory of twice the size.
+const SPARE: usize = 8;
+
 pub struct Reader {
     pub geometry: Geometry,
     /// The words in one vector, and a power of two that divides it and every address.
@@ -34,10 +37,11 @@ impl Reader {
         let mut queue =
             |role: &str, bits: u32, depth: usize| queue(program, format!("{name}_{role}"), bits, depth);
         reader.requests = queue("requests", reader.request_fields().iter().sum(), 2);
-        reader.shapes = queue("shapes", reader.shape_fields().iter().sum(), IN_FLIGHT);
+        reader.shapes = queue("shapes", reader.shape_fields().iter().sum(), IN_FLIGHT - SPARE);
         reader.vectors = queue("vectors", width as u32 * geometry.word_bits, 1);
         let (bursts, beats) =
             (queue("bursts", burst_word(geometry.buses).bits, 2), queue("beats", geometry.buses.bits, depth));
+        program.channels[beats].is_patient = true;
         engines.kernels.push(reader.splitter(
             Engine::new(program, format!("{name}_splitter")),
             bursts,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::guards::are_exclusive;
-use super::kernel::{Action, Kernel};
-use super::tasks::Resource;
-use super::{Flow, Options};
+use crate::hardware::guards::are_exclusive;
+use crate::hardware::kernel::{Action, Kernel};
+use crate::hardware::tasks::Resource;
+use crate::hardware::{Flow, Options};
 use crate::lower::{End, Id, Program};
 
 /// The stage of `to` is at least that of `from`, plus `gap`, less `laps` intervals. A value also
