@@ -36,6 +36,19 @@ fn a_wide_accumulator_is_cut_into_pieces_and_takes_a_value_each_cycle() {
 }
 
 #[test]
+fn a_long_filter_of_wide_sums_is_no_deeper_than_a_short_one() {
+    let latency = |taps: usize| {
+        let taps = random(taps, -30_000..=30_000, 3);
+        let design = at(250.0, || {
+            let x = stream_in("x", signed(20));
+            stream_out("y", sum(taps.iter().enumerate().map(|(k, &tap)| tap * x.delay(k))));
+        });
+        design.hardware().unwrap().interface.latency.unwrap()
+    };
+    assert!(latency(300) <= latency(30) + 4);
+}
+
+#[test]
 fn registers_go_where_values_are_narrow() {
     // The square root takes many stages. Meanwhile, 4 bits can wait in place of their 12 multiples.
     let flip_flops = |multiples: i64| {

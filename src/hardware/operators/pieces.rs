@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::hardware::kernel::{Action, Kernel};
 use crate::hardware::tasks::Resource;
+use crate::ir::Args;
 use crate::lower::{Arith, Graph, Id, Kind, Program, Register, RegisterId, Word};
 use crate::target::Fabric;
 
@@ -61,48 +62,68 @@ impl Cutter {
         let inputs = 4u32.saturating_pow((fabric.budget / timing.logic).max(2));
         let (is_cut, registers) = (vec![false; types.len()].into(), FxHashMap::default());
         let mut cutter = Self { bits, inputs, is_cut, registers };
-        cutter.mark(kernel, types);
-        for (id, action) in kernel.actions() {
-            if let Action::Set(register) = *action
-                && cutter.is_cut[kernel.graph[id].args[1]]
-                && is_private(register)
-                && !cutter.registers.contains_key(&register)
-            {
-                let Register { name, ty, start } = program.registers[register].clone();
-                let piece = |(low, bits)| {
-                    let (name, ty) = (format!("{name}_from{low}"), Word::unsigned(bits));
-                    let start = start.as_ref().map(|start: &IBig| ty.wrap(start >> low as usize));
-                    (program.registers.push(Register { name, ty, start }), ty)
-                };
-                cutter.registers.insert(register, cutter.spans(ty.bits).map(piece).collect());
-            }
-        }
-        if !cutter.registers.is_empty() {
-            cutter.mark(kernel, types);
+        let is_too_wide = |&&id: &&Id| {
+            let (is_sum, bits) = (
+                matches!(kernel.graph[id].arith(), Some(Arith::Add | Arith::Sub)),
+                types[id].map_or(0, |ty| ty.bits),
+            );
+            is_sum && cutter.is_too_wide(bits.saturating_sub(kernel.graph.passing_bits(id)))
+        };
+        let sums: Vec<Id> = kernel.cells.iter().filter(is_too_wide).copied().collect();
+        if !sums.is_empty() {
+            cutter.spread(sums, kernel, types, program, is_private);
         }
         cutter
     }
 
-    fn mark(&mut self, kernel: &Kernel, types: &IndexVec<Id, Option<Word>>) {
+    /// Cuts these cells, and whatever their pieces can pass through without waiting for one another.
+    fn spread(
+        &mut self,
+        mut pending: Vec<Id>,
+        kernel: &Kernel,
+        types: &IndexVec<Id, Option<Word>>,
+        program: &mut Program,
+        is_private: impl Fn(RegisterId) -> bool,
+    ) {
+        let mut users: IndexVec<Id, Args> = vec![Args::new(); types.len()].into();
+        let mut reads: FxHashMap<RegisterId, Vec<Id>> = FxHashMap::default();
         for &id in &kernel.cells {
-            let cell = &kernel.graph[id];
-            let bits = types[id].map_or(0, |ty| ty.bits);
-            self.is_cut[id] = match &cell.kind {
-                Kind::Arith(Arith::Add | Arith::Sub) => {
-                    let joins_pieces = cell.args.iter().any(|&arg| self.is_cut[arg]);
-                    self.is_too_wide(if joins_pieces {
-                        bits
-                    } else {
-                        bits.saturating_sub(kernel.graph.passing_bits(id))
-                    })
-                }
-                Kind::Arith(Arith::Mux | Arith::Shift(_) | Arith::Concat(_)) => {
-                    bits > self.bits && cell.args.iter().any(|&arg| self.is_cut[arg])
-                }
-                Kind::Effect(Action::Get(register)) => self.registers.contains_key(register),
-                _ => false,
-            };
+            kernel.graph[id].args.iter().for_each(|&arg| users[arg].push(id));
+            if let Some(&Action::Get(register)) = kernel.graph[id].effect() {
+                reads.entry(register).or_default().push(id);
+            }
         }
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut self.is_cut[id], true) {
+                continue;
+            }
+            for &user in &users[id] {
+                match kernel.graph[user].kind {
+                    Kind::Arith(
+                        Arith::Add | Arith::Sub | Arith::Mux | Arith::Shift(_) | Arith::Concat(_),
+                    ) => {
+                        pending.extend(types[user].filter(|ty| ty.bits > self.bits).map(|_| user));
+                    }
+                    Kind::Effect(Action::Set(register)) if is_private(register) => {
+                        if let Some(reads) = reads.remove(&register) {
+                            self.cut_register(register, program);
+                            pending.extend(reads);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn cut_register(&mut self, register: RegisterId, program: &mut Program) {
+        let Register { name, ty, start } = program.registers[register].clone();
+        let piece = |(low, bits)| {
+            let (name, ty) = (format!("{name}_from{low}"), Word::unsigned(bits));
+            let start = start.as_ref().map(|start: &IBig| ty.wrap(start >> low as usize));
+            (program.registers.push(Register { name, ty, start }), ty)
+        };
+        self.registers.insert(register, self.spans(ty.bits).map(piece).collect());
     }
 
     fn is_too_wide(&self, bits: u32) -> bool {
