@@ -68,9 +68,6 @@ impl AddAssign for Bill {
 #[derive(Clone, Copy)]
 pub struct Store {
     pub words: u64,
-    pub bits: u64,
-    /// Yosys chooses for the whole width, and then drops the parts that nothing reads.
-    pub used_bits: u64,
     pub is_table: bool,
     pub blocks: BlockUse,
 }
@@ -110,14 +107,8 @@ impl Target {
 
     /// The estimated area of a table, in logic or in block RAMs.
     pub fn table_area(self, words: usize, bits: u32) -> Area {
-        let (words, bits) = (words.max(1) as u64, bits.into());
-        self.price(&self.memory(Store {
-            words,
-            bits,
-            used_bits: bits,
-            is_table: true,
-            blocks: BlockUse::IfCheaper,
-        }))
+        let store = Store { words: words.max(1) as u64, is_table: true, blocks: BlockUse::IfCheaper };
+        self.price(&self.memory(store, &vec![true; bits as usize]))
     }
 
     pub(crate) fn price(self, bill: &Bill) -> Area {
@@ -143,7 +134,11 @@ impl Target {
     }
 
     /// A memory or a table, in whatever Yosys scores as cheapest: logic, lookup-table RAMs or block RAMs.
-    pub(crate) fn memory(self, Store { words, bits, used_bits, is_table, blocks: block_use }: Store) -> Bill {
+    /// It chooses for the whole width, and then drops the parts in which no bit is `used`.
+    pub(crate) fn memory(self, Store { words, is_table, blocks: block_use }: Store, used: &[bool]) -> Bill {
+        let parts =
+            |width: u64| used.chunks(width as usize).filter(|part| part.contains(&true)).count() as u64;
+        let (bits, used_bits) = (used.len() as u64, parts(1));
         // Depths and widths, and the scores of Yosys's memory libraries.
         const WIDE: &[(u64, u64)] = &[(512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)];
         let (lut_rams, blocks): ((&[_], u64), (&[_], u64)) = match self {
@@ -155,7 +150,7 @@ impl Target {
             let tilings = shapes.iter().map(|&(depth, width)| {
                 let banks = words.div_ceil(depth);
                 let score = banks * bits.div_ceil(width) * score + (banks - 1) * (bits + 1) / 2;
-                (score, banks * used_bits.div_ceil(width), (banks - 1) * used_bits)
+                (score, banks * parts(width), (banks - 1) * used_bits)
             });
             tilings.min()
         };

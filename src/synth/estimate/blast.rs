@@ -258,7 +258,7 @@ impl Blaster<'_> {
             _ if graph[id].args.len() > 1 || !is_table && has_register => BlockUse::IfCheaper,
             _ => BlockUse::Never,
         };
-        let store = Store { words: ram.words as u64, bits: 0, used_bits: 0, is_table, blocks };
+        let store = Store { words: ram.words as u64, is_table, blocks };
         let word = self.gates.unit(Role::Memory(id, store), Vec::new(), open);
         let Some(contents) = &ram.contents else { return word };
 

@@ -74,7 +74,7 @@ impl Count<'_> {
             Role::Register(id) => {
                 return places.for_each(|place| self.register(id, place, unit.columns[place][0]));
             }
-            Role::Memory(id, store) => self.memory(id, store, unit, &columns),
+            Role::Memory(id, store) => self.memory(id, store, unit, live),
             Role::Chain { subtracts } => {
                 self.bill += target.adder(bits, count(&|[a, b]| a.varies() && b.varies()));
                 self.bill += Bill::of([(Item::SubtractedBit, count(&|[_, b]| subtracts && b.varies()))]);
@@ -120,14 +120,15 @@ impl Count<'_> {
         self.needed.push(next);
     }
 
-    fn memory(&mut self, id: Id, store: Store, unit: &Unit, used: &[Column]) {
+    fn memory(&mut self, id: Id, store: Store, unit: &Unit, live: &[bool]) {
         // A column that is always written with one value is dropped.
-        let kept = |columns: &[Column]| -> Vec<Bit> {
-            columns.iter().map(|column| column[0]).filter(|bit| store.is_table || bit.varies()).collect()
-        };
-        let (bits, written) = (kept(&unit.columns).len() as u64, kept(used));
+        let kept =
+            || unit.columns.iter().zip(live).filter(|(column, _)| store.is_table || column[0].varies());
+        let written: Vec<Bit> =
+            kept().filter(|&(_, &is_live)| is_live).map(|(column, _)| column[0]).collect();
         let used_bits = written.len() as u64;
-        let mut bill = self.target.memory(Store { bits, used_bits, ..store });
+        let mut bill = self.target.memory(store, &kept().map(|(_, &is_live)| is_live).collect::<Vec<_>>());
+        let address = || unit.controls.iter().filter(|bit| bit.varies());
         match (bill.counted.brams > 0, self.netlist.graph[id].args.len() > 1) {
             (false, true) => bill.counted.flip_flops += used_bits,
             // The block reads a cycle early, so the write of that cycle goes round it.
@@ -136,6 +137,11 @@ impl Count<'_> {
                 let address_bits = Word::up_to(store.words as usize - 1).bits;
                 bill += Bill::of([(Item::BypassBit, used_bits + u64::from(address_bits))]);
                 bill.counted.flip_flops += 1;
+            }
+            // Yosys moves the register of a table's address to its data.
+            (false, false) if store.is_table && address().all(|&bit| self.holder(bit).is_some()) => {
+                let freed = address().filter(|bit| self.is_private(bit.node())).count() as u64;
+                bill.counted.flip_flops += used_bits.saturating_sub(freed);
             }
             _ => {}
         }
