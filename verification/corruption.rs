@@ -27,7 +27,7 @@ const CORRUPTIONS: [(&str, &str, &str); 9] = [
     ("a wrong constant", "'d77", "'d76"),
     ("no reset", "if (rst)", "if (1'b0)"),
     ("an output that ignores ready", "~y_tready", "1'b0"),
-    ("an input that ignores valid", "~x_tvalid", "1'b0"),
+    ("an input that ignores valid", "& x_tvalid", "& 1'b1"),
     ("an input that is never taken", "assign x_tready = ", "assign x_tready = 1'b0 & "),
     ("data that shows only with ready", "assign y_tdata = ", "assign y_tdata = !y_tready ? 0 : "),
     (

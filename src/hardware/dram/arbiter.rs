@@ -233,14 +233,16 @@ impl Master<'_> {
         let (full, has_room) = self.offer("write_beat", [Axi::WValid, Axi::WReady]);
         let answered = self.response([Axi::BResp, Axi::BValid, Axi::BReady]);
 
-        // Whether a beat is its burst's last is worked out a beat ahead.
-        let [is_under_way, comes_last] =
-            ["write_under_way", "write_comes_last"].map(|name| self.register(name, 1));
+        // Whether a beat is its burst's last is worked out a beat ahead, and the burst leaves its queue
+        // a cycle after that beat, which leaves one idle cycle between bursts.
+        let [is_under_way, comes_last, has_ended] =
+            ["write_under_way", "write_comes_last", "write_ended"].map(|name| self.register(name, 1));
         let was_granted = self.late("write_granted", grant.any);
         let graph = &mut self.netlist.graph;
         let [sender, before_last, is_single] = unpack(graph, unsent.front, [client_bits, 8, 1]);
+        let has_burst = graph.and_not(unsent.has_word, has_ended);
         let (is_last, may_send) =
-            (graph.mux(is_under_way, comes_last, is_single), graph.and(unsent.has_word, has_room));
+            (graph.mux(is_under_way, comes_last, is_single), graph.and(has_burst, has_room));
         let mut beats = Vec::new();
         for (number, client) in clients.iter().enumerate() {
             let Some((answers, word_bytes)) = client.answers else { continue };
@@ -275,7 +277,8 @@ impl Master<'_> {
         self.netlist.load(held, beat, sends);
         self.netlist.load(sent, next, sends);
         self.netlist.load(full, sends, has_room);
-        unsent.connect(self.netlist, was_granted, burst, ends, &[]);
+        self.netlist.load(has_ended, ends, Id::TRUE);
+        unsent.connect(self.netlist, was_granted, burst, has_ended, &[]);
         order.connect(self.netlist, grant.any, grant.client, answered, &[]);
     }
 }
