@@ -1,5 +1,6 @@
 //! The benchmarks of `docs/benchmarks.md`. Each prints a Markdown table.
 
+mod clock;
 mod coefficients;
 mod cycles;
 mod estimate;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cycles", |folder, _| cycles::run(folder)),
     ("simulate", |folder, _| simulate::run(folder)),
     ("hardware", hardware::run),
+    ("clock", clock::run),
     ("estimate", estimate::run),
 ];
 const TARGETS: [(&str, Target); 3] =
