@@ -86,7 +86,7 @@ impl<'a> Printer<'a> {
         let mut nets: Vec<Id> =
             self.expressions.names.indices().filter(|&id| self.expressions.names[id].is_some()).collect();
         // A copy of a register is made after the logic that uses it.
-        nets.sort_by_key(|id| !self.netlist.copies.contains(id));
+        nets.sort_by_key(|id| !self.netlist.distinct.contains(id));
         self.memories(&nets)?;
         self.logic(&nets)?;
         self.connections(&nets)?;
@@ -228,7 +228,7 @@ impl<'a> Printer<'a> {
                     site.map_or("State and control".into(), |site| format!("From {}", quoted(&source(site))))
                 )?;
             }
-            let keep = if self.netlist.copies.contains(&id) { KEEP } else { "" };
+            let keep = if self.netlist.distinct.contains(&id) { KEEP } else { "" };
             write!(self.text, "  {keep}{keyword} {}{}", width(cell.ty), self.expressions.name(id))?;
             value.iter().try_for_each(|value| write!(self.text, " = {value}"))?;
             writeln!(self.text, ";")?;
@@ -277,10 +277,10 @@ impl<'a> Printer<'a> {
         let graph = &self.netlist.graph;
         let mut blocks: BTreeMap<(&[Id], bool), Vec<Id>> = BTreeMap::new();
         for &id in nets.iter().filter(|&&id| matches!(graph[id].effect(), Some(Part::Register(_)))) {
-            blocks.entry((&graph[id].args[1..], self.netlist.copies.contains(&id))).or_default().push(id);
+            blocks.entry((&graph[id].args[1..], self.netlist.distinct.contains(&id))).or_default().push(id);
         }
-        for ((controls, are_copies), registers) in blocks {
-            write!(self.text, "\n  {}always @(posedge clk)\n    ", if are_copies { KEEP } else { "" })?;
+        for ((controls, are_distinct), registers) in blocks {
+            write!(self.text, "\n  {}always @(posedge clk)\n    ", if are_distinct { KEEP } else { "" })?;
             if let Some(&reset) = controls.get(1) {
                 let condition = self.condition(reset);
                 writeln!(self.text, "{condition}begin")?;

@@ -106,8 +106,8 @@ pub struct Netlist {
     /// What cells are called. These are not yet legal or distinct.
     names: IndexVec<Id, Option<CompactString>>,
     pub pins: Vec<Pin>,
-    /// The copies of registers, which synthesis must not merge again.
-    pub copies: FxHashSet<Id>,
+    /// The registers that synthesis must not merge with others.
+    pub distinct: FxHashSet<Id>,
     /// A word for test benches. Its lowest bit is set while anything moves.
     pub activity: Option<Id>,
     pub controllers: Vec<Controller>,
@@ -169,7 +169,7 @@ impl Netlist {
     /// Another register that always has the same value.
     pub fn copy_register(&mut self, register: Id) -> Id {
         let copy = self.graph.cells.push(self.graph[register].clone());
-        self.copies.extend([register, copy]);
+        self.distinct.extend([register, copy]);
         self.name(copy, format!("{}_copy", self.name_of(register).unwrap_or_default()))
     }
 

@@ -220,7 +220,7 @@ impl Blaster<'_> {
             Part::Instance(_) => self.gates.unit(Role::BlackBox(id), Vec::new(), open),
             Part::Multiplier => self.gates.unit(Role::Block(id), Vec::new(), open),
             Part::Read(ram) | Part::Blocks(ram) => self.read(id, ram, open),
-            Part::Register(_) if is_looped || self.netlist.copies.contains(&id) => {
+            Part::Register(_) if is_looped || self.netlist.distinct.contains(&id) => {
                 self.gates.unit(Role::Register(id), Vec::new(), open)
             }
             Part::Register(_) if self.is_in_block(id) => self.sized(cell.args[0], cell.ty.bits),

@@ -100,7 +100,7 @@ impl Count<'_> {
     fn register(&mut self, id: Id, column: usize, mut next: Bit) {
         let key @ (_, enable, reset) = flip_flop(self.netlist, id, column, next);
         let is_repeated = self.flip_flops.insert(key, Some((id, column))).is_some();
-        self.bill.counted.flip_flops += u64::from(is_repeated && self.netlist.copies.contains(&id));
+        self.bill.counted.flip_flops += u64::from(is_repeated && self.netlist.distinct.contains(&id));
         let (mut start, mut has_enable) = (reset.map(|(_, start)| Bit::of(start)), enable != Id::TRUE);
         while let Node::Mux([condition, a, b]) = self.gates.nodes[next.node()]
             && self.is_private(next.node())
