@@ -16,10 +16,10 @@ pub fn design(params: &Params) -> Result<Accel> {
     let activation = params.choice("activation", Activation::Relu);
     let [frac, weight_frac] = ["frac", "weight_frac"].map(|key| params.within(key, 7, 0..=32));
     let [(w1, b1), (w2, b2)] = &layers;
-    if [b1.len(), w2[0].len(), b2.len()] != [w1.len(), w1.len(), w2.len()] {
-        let sizes = layers.map(|(w, b)| format!("{}×{} weights with {} biases", w.len(), w[0].len(), b.len()));
-        return Err(Error::new(format!("{} do not fit {}", sizes[0], sizes[1]))
-            .help("a layer has a row and a bias for each output, and a column for each input"));
+    let sizes = [("b1", b1.len(), "w1", w1.len()), ("b2", b2.len(), "w2", w2.len()), ("w2", w2[0].len(), "w1", w1.len())];
+    if let Some((key, count, layer, rows)) = sizes.into_iter().find(|size| size.1 != size.3) {
+        return Err(Error::new(format!("`{key}` has {count} values in a row, which do not fit the {rows} rows of `{layer}`"))
+            .help("a layer has a row and a bias for each output, and a column for each input; a list counts as one column"));
     }
 
     accel("mlp", || {

@@ -48,6 +48,12 @@ fn a_matrix_shares_its_sums() {
 }
 
 #[test]
+fn a_run_of_zero_taps_is_one_memory() {
+    let taps: Vec<i64> = (0..=1000).map(|k| i64::from(k % 1000 == 0)).collect();
+    assert_eq!(accel("echo", || filter(&taps)).unwrap().analyze().unwrap().memory_bits, 1000 * 12);
+}
+
+#[test]
 fn symmetric_taps_share_a_dsp_block() {
     let half = [1237, -2741, 5813, 9907];
     let taps: Vec<i64> = half.into_iter().chain(half.into_iter().rev()).collect();

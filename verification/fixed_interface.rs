@@ -42,6 +42,27 @@ fn all_outputs_follow_by_one_latency_from_a_clean_state() {
 }
 
 #[test]
+fn each_arm_may_write_the_output_and_a_long_delay_is_no_feedback() {
+    let x = random(700, -128..=127, 5);
+    let case = Case::new("arms", || {
+        let (x, y) = (stream_in("x", signed(8)), output("y"));
+        when(x.gt(0), || y.write(x.delay(600))).otherwise(|| {
+            when(x.bit(0), || y.write(1)).otherwise(|| y.write(x));
+        });
+    });
+    let y = (0..700).map(|n| match x[n] {
+        1.. => n.checked_sub(600).map_or(0, |then| x[then]),
+        even if even % 2 == 0 => even,
+        _ => 1,
+    });
+    check_all([case
+        .made("quick", |design| design.clock(250.0).unwrap())
+        .fixed()
+        .input("x", x.clone())
+        .expect("y", y)]);
+}
+
+#[test]
 fn a_failed_check_is_a_fault_but_one_after_the_data_is_not() {
     let design = fixed(|| {
         let total = reg("total", 0);
@@ -61,7 +82,7 @@ fn a_design_that_may_wait_is_refused_with_the_reason() {
         let (x, y) = (stream_in("x", signed(8)), output("y"));
         when(x.gt(0), || y.write(x));
     }));
-    assert_mentions(&error, &["`y` does not move exactly once"]);
+    assert_mentions(&error, &["`y` is not written exactly once"]);
     assert_points_at(&error, "y.write(x)");
     let error = refusal(fixed(|| {
         let x = stream_in("x", signed(8));

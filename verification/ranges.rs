@@ -130,3 +130,17 @@ fn a_generator_reads_ranges_and_constants_back() {
         y.round(y.format().frac - 5)
     });
 }
+
+#[test]
+fn an_average_that_divides_by_ten_is_bounded() {
+    let design = accel("average", || {
+        let level = reg("level", 0);
+        level.set(level.get() + ((stream_in("x", signed(8)) - level.get()) / 10).round(4));
+        stream_out("y", level.get());
+    });
+    let (design, x) = (design.unwrap(), [127, -128].map(|x| [x; 200]).concat());
+    assert!(design.range_of("y").unwrap().format().bits <= 13);
+    let run = design.sim().audit_ranges().input("x", x).run().unwrap();
+    // It stops where a tenth of the gap rounds to nothing.
+    assert!((run.output("y")[199].to_f64() - 127.0).abs() <= 10.0 / 32.0);
+}

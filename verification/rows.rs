@@ -18,6 +18,9 @@ fn matvec_takes_a_row_a_cycle_and_writes_one_a_line() {
     }
     let latency = workspace.json(&format!("gen {design}"))["latency"].as_u64().unwrap();
     assert_eq!(workspace.json(&format!("cosim {design} --samples 50"))["cycles"], 50 + latency);
+    workspace.write("fractions.csv", "1,2\n3,0.1\n");
+    workspace
+        .assert_refuses(&mut workspace.millrace("gen matvec --set weights=fractions.csv"), &["row 2", "0.1"]);
     workspace.write("x.csv", "1,1\n2,2\n3,3\n");
     workspace.assert_refuses(
         &mut workspace.millrace(&format!("sim {design} --in x=x.csv")),

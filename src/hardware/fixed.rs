@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::guards::are_exhaustive;
 use super::kernel::Action;
 use super::schedule::Pipeline;
+use super::tasks::Resource;
 use crate::error::{Error, Result};
-use crate::ir::Design;
-use crate::lower::{End, Id, Program};
+use crate::ir::{Design, PortKind};
+use crate::lower::{Channel, ChannelId, End, Id, Program};
 
 /// It must be one pipeline that takes and gives one transfer of each stream in every cycle.
 pub fn check(design: &Design, program: &Program, pipelines: &[Pipeline]) -> Result<()> {
@@ -31,23 +33,32 @@ pub fn check(design: &Design, program: &Program, pipelines: &[Pipeline]) -> Resu
     let at = |error: Error, id: Id| {
         kernel.graph[id].origin.map(|it| design.nodes[it].site).into_iter().fold(error, Error::at)
     };
-    let mut transfers = BTreeMap::new();
+    let mut transfers: BTreeMap<ChannelId, Vec<Id>> = BTreeMap::new();
     for (id, action) in kernel.actions() {
-        let (Action::Pop(channel, _) | Action::Push(channel, _)) = *action else { continue };
-        let name = &program.channels[channel].name;
-        match program.channels[channel].end {
-            End::Queue { .. } => return Err(at(refusal(format!("`{name}` is a FIFO")), id)),
-            End::Port(port, kind) if kind.is_stream() => {
-                if transfers.insert(port, id).is_some() || kernel.graph[id].args[0] != Id::TRUE {
-                    return Err(at(refusal(format!("`{name}` does not move exactly once in each run")), id));
-                }
-            }
-            End::Port(..) => {}
+        if let Action::Pop(channel, _) | Action::Push(channel, _) = *action {
+            transfers.entry(channel).or_default().push(id);
         }
     }
-    let mut ports = design.ports.iter_enumerated();
-    if let Some((_, port)) = ports.find(|(id, port)| port.kind.is_stream() && !transfers.contains_key(id)) {
-        return Err(refusal(format!("`{}` never moves", port.name)).at(port.site));
+    for (id, Channel { name, end, .. }) in program.channels.iter_enumerated() {
+        let (cells, guards): (Vec<Id>, Vec<Id>) = transfers
+            .remove(&id)
+            .into_iter()
+            .flatten()
+            .map(|cell| (cell, kernel.graph[cell].args[0]))
+            .unzip();
+        let is_crowded = limit.is_some_and(|(resource, _)| resource == Resource::Back(id));
+        let why = match *end {
+            End::Queue { .. } if !cells.is_empty() => "is a FIFO",
+            End::Port(_, PortKind::StreamIn) if guards != [Id::TRUE] => {
+                "is not read just once, outside any condition"
+            }
+            End::Port(_, PortKind::StreamOut) if is_crowded || !are_exhaustive(&kernel.graph, &guards) => {
+                "is not written exactly once in each run"
+            }
+            _ => continue,
+        };
+        let error = refusal(format!("`{name}` {why}"));
+        return Err(cells.last().into_iter().fold(error, |error, &cell| at(error, cell)));
     }
     match limit.filter(|_| *interval > 1) {
         Some((_, id)) => Err(at(refusal(format!("its feedback takes {interval} cycles at this clock")), id)

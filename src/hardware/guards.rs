@@ -121,6 +121,39 @@ pub fn implies<E>(graph: &Graph<E>, a: Id, b: Id) -> bool {
     b == Id::TRUE || a == b || conjuncts(graph, a).contains(&b)
 }
 
+/// Whether one of the guards is seen always to hold, as those of a condition's arms do.
+pub fn are_exhaustive<E>(graph: &Graph<E>, guards: &[Id]) -> bool {
+    /// Each guard is a list of conditions, with the values that it needs them to have.
+    fn cover(guards: Vec<Vec<(Id, bool)>>) -> bool {
+        let Some(&(condition, needed)) = guards.iter().min_by_key(|it| it.len()).and_then(|it| it.first())
+        else {
+            return !guards.is_empty();
+        };
+        [!needed, needed].into_iter().all(|value| {
+            let possible = guards.iter().filter(|guard| !guard.contains(&(condition, !value)));
+            cover(
+                possible
+                    .map(|guard| guard.iter().copied().filter(|it| it.0 != condition).collect())
+                    .collect(),
+            )
+        })
+    }
+    let needs = |&guard: &Id| {
+        let all = conjuncts(graph, guard);
+        let is_whole = |id: &Id| {
+            *id != Id::TRUE
+                && !(graph[*id].arith() == Some(&Arith::And)
+                    && graph[*id].args.iter().all(|arg| all.contains(arg)))
+        };
+        all.iter()
+            .copied()
+            .filter(is_whole)
+            .map(|id| graph.negated(id).map_or((id, true), |it| (it, false)))
+            .collect()
+    };
+    cover(guards.iter().map(needs).collect())
+}
+
 /// Whether the two guards are seen never to hold together.
 pub fn are_exclusive<E>(graph: &Graph<E>, a: Id, b: Id) -> bool {
     let (ours, theirs) = (conjuncts(graph, a), conjuncts(graph, b));

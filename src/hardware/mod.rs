@@ -66,7 +66,8 @@ pub enum Flow {
 }
 
 /// Builds the hardware. The design gives only names and lines.
-pub fn build(design: &Design, program: Program, options: Options) -> Result<Netlist> {
+pub fn build(design: &Design, mut program: Program, options: Options) -> Result<Netlist> {
+    delays::join_lines(&mut program);
     let mut nest = guards::Nest::of(program);
     delays::expand(&mut nest, design);
     memory::stream_memories(&mut nest);

@@ -27,14 +27,16 @@ pub fn is_logic(memory: &Memory) -> bool {
     memory.contents.as_ref().is_some_and(|words| words.len() <= 256)
 }
 
-/// A product has registers within it only if it `may_take_cycles`.
-pub fn duration(
-    kernel: &Kernel,
-    program: &Program,
-    options: Options,
-    id: Id,
-    may_take_cycles: bool,
-) -> Duration {
+/// What is known of the cells around one.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Whether a product may have registers within it.
+    pub may_take_cycles: bool,
+    /// Whether its value goes only into registers of the program.
+    pub is_only_stored: bool,
+}
+
+pub fn duration(kernel: &Kernel, program: &Program, options: Options, id: Id, place: Place) -> Duration {
     let (graph, fabric, timing) = (&kernel.graph, options.fabric(), options.device.timing());
     let cell = &graph[id];
     let bits = |arg: usize| graph[cell.args[arg]].ty.bits;
@@ -57,11 +59,13 @@ pub fn duration(
         }
         Kind::Arith(Arith::Less) => logic(chain(bits(0).max(bits(1)))),
         Kind::Arith(Arith::Equal) => logic(timing.tree(varying().sum::<u32>() as usize)),
-        Kind::Arith(Arith::Mul) if may_take_cycles && fabric.product_latency() > 0 => {
+        Kind::Arith(Arith::Mul) if place.may_take_cycles && fabric.product_latency() > 0 => {
             clocked(fabric.product_latency(), timing.block_edge, timing.block_edge)
         }
         Kind::Arith(Arith::Mul) => logic(timing.multiplier),
         Kind::Arith(Arith::Xor) if varying().count() == 1 => logic(0),
+        // A flip-flop's own reset chooses a constant.
+        Kind::Arith(Arith::Mux) if place.is_only_stored && varying().count() < 3 => guarded(2 * gate, 0),
         // A lookup table holds three gates, and a choice is two of them, or one if it is narrow and an
         // arm is constant. A wide one mostly stands between carry chains, and shares its table with nothing.
         Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => logic(gate),

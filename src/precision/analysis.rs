@@ -12,7 +12,7 @@ use super::interval;
 use super::linear::{Form, Symbol};
 use super::plan::Limits;
 use crate::error::Error;
-use crate::fixed::{Fixed, Range};
+use crate::fixed::{Fixed, Function, Range, Real, Rounding};
 use crate::ir::{BlockId, Design, Op, StoreKind};
 
 /// A form of at most this many terms is always worth its cost.
@@ -186,6 +186,13 @@ impl Analysis {
             Op::Round(..) if self.cycles > 0 => {
                 Some(self.small_form(inputs[0]).plus(&Fixed::ONE, &Form::symbol(id, true)))
             }
+            Op::Function(Function::Divide, ..) if self.cycles > 0 => args[1].constant().and_then(|divisor| {
+                let reciprocal = Real::from(Fixed::ONE).checked_div(&divisor.clone().into())?;
+                let product = self
+                    .small_form(inputs[0])
+                    .times(&reciprocal.round(reciprocal_frac(divisor), Rounding::Floor));
+                Some(product.plus(&Fixed::ONE, &Form::symbol(id, true)))
+            }),
             _ => None,
         };
         // A constant's form comes from its range.
@@ -264,19 +271,35 @@ impl Analysis {
         }
     }
 
+    /// What a rounding adds to its operand, or a quotient to the product with a rounded reciprocal.
+    fn error_of(&self, id: FlowId) -> Range {
+        let node = &self.graph.nodes[id];
+        let input = |n: usize| self.ranges[node.inputs[n]].clone().unwrap_or(Range::ZERO);
+        match node.kind {
+            Kind::Op(Op::Round(frac, mode)) => interval::rounding_error(frac, mode),
+            Kind::Op(Op::Function(_, frac, mode)) => {
+                let shortfall = -&interval::rounding_error(reciprocal_frac(input(1).min()), Rounding::Floor);
+                &interval::rounding_error(frac, mode) + &(&input(0) * &shortfall)
+            }
+            _ => unreachable!("only a rounding has an error"),
+        }
+    }
+
     pub fn range_of_form(&self, form: &Form) -> Range {
         form.range(|symbol: Symbol| {
             let now = match symbol.node {
-                Some(node) if symbol.is_error => match self.graph.nodes[node].kind {
-                    Kind::Op(Op::Round(frac, mode)) => interval::rounding_error(frac, mode),
-                    _ => unreachable!("only a rounding has an error"),
-                },
+                Some(node) if symbol.is_error => self.error_of(node),
                 Some(node) => self.ranges[node].clone().unwrap_or(Range::ZERO),
                 None => Range::point(Fixed::ONE),
             };
             if symbol.lag == 0 { now } else { now.hull(&Range::ZERO) }
         })
     }
+}
+
+/// The fraction bits at which a divisor's reciprocal stands for it in a linear form.
+fn reciprocal_frac(divisor: &Fixed) -> i32 {
+    divisor.magnitude() + 64
 }
 
 /// The hull of whichever ranges exist.

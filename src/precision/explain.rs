@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::analysis::{Analysis, Failure};
 use super::flow::{FlowId, Kind};
 use crate::error::Error;
-use crate::fixed::{Domain, Function, MAX_BITS, Range};
+use crate::fixed::{Domain, Fixed, Function, MAX_BITS, Range};
 use crate::ir::{Design, Op, Purpose, Store, StoreKind, ValueId};
 
 /// More errors than this are seldom read, and a generator loop can repeat one without end.
@@ -113,11 +113,17 @@ fn undefined(function: &Function, design: &Design, id: ValueId, operands: &[Rang
         Function::Sqrt => (format!("the operand of `{function}` may be negative"), "from 0 up"),
         _ => (format!("the operand of `{function}` may be 0 or negative"), "above 0"),
     };
-    Some(
-        Error::new(trouble)
-            .note(format!("{} lies in {range}", design.describe(operand)))
-            .help(format!("give it a range {wanted} with `.checked(lo..=hi)`, or test it with `when`")),
-    )
+    let error = Error::new(trouble).note(format!("{} lies in {range}", design.describe(operand)));
+    let has_both_signs = range.min().is_negative() && *range.max() > Fixed::ZERO;
+    let error = match function {
+        Function::Divide | Function::Recip if has_both_signs => {
+            error.note("a range has no gaps, so testing a divisor of either sign against 0 is not enough")
+        }
+        _ => error,
+    };
+    Some(error.help(format!(
+        "give it a range {wanted} with `.checked(lo..=hi)`, or compare this very value in a `when`"
+    )))
 }
 
 fn misfit(port: &str, declared: &Domain, range: &Range) -> Option<Error> {

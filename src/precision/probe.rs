@@ -26,8 +26,9 @@ impl Probe {
         analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
         let range = analysis.graph.of_value[value].and_then(|flow| analysis.ranges[flow].clone());
         range.ok_or_else(|| {
-            Error::new(format!("{} has no range yet", design.describe(value)))
-                .help("round a constant, or write a memory, before asking for its range")
+            Error::new(format!("{} has no range yet", design.describe(value))).help(
+                "round a constant or a function's result, or write a memory, before asking for its range",
+            )
         })
     }
 

@@ -19,6 +19,9 @@ impl fmt::Display for Synthesis {
             ]
         });
         writeln!(f, "{}", table([self.target.device(), "used", "estimated", "available"], rows))?;
+        if self.estimate.is_some() {
+            writeln!(f, "`gen` writes this hardware when it is given `--target {}`", self.target.option())?;
+        }
         let Some(mhz) = self.fmax_mhz else {
             return match self.target {
                 Target::Xilinx => writeln!(f, "no clock rate: this family is not placed and routed"),
@@ -29,7 +32,11 @@ impl fmt::Display for Synthesis {
             let [net, source] = [&step.net, &step.source].map(|text| text.clone().unwrap_or_default());
             [format!("{:.2}", step.ns), net, step.verilog_line.to_string(), source]
         };
-        writeln!(f, "{mhz:.1} MHz, limited by this path:\n")?;
+        let miss = self
+            .clock_mhz
+            .filter(|&asked| mhz < asked)
+            .map(|asked| format!(", short of the {asked:.0} asked for"));
+        writeln!(f, "{mhz:.1} MHz{}, limited by this path:\n", miss.unwrap_or_default())?;
         f.write_str(&table(["ns", "net", "Verilog line", "source"], self.critical_path.iter().map(row)))?;
         if !self.unregistered_pins.is_empty() {
             writeln!(f, "\nnot timed, and not registered: {}", self.unregistered_pins.join(", "))?;
@@ -41,6 +48,8 @@ impl fmt::Display for Synthesis {
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts = self.area.counts().map(|(what, count)| format!("{count} {what}"));
-        write!(f, "estimated on the {}: {}", self.target.device(), counts.join(", "))
+        let (option, device) = (self.target.option(), self.target.device());
+        write!(f, "estimated with `--target {option}`, on the {device}: {}", counts.join(", "))?;
+        self.area.excess(self.target).try_for_each(|lack| write!(f, "\nit does not fit: {lack}"))
     }
 }

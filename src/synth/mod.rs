@@ -41,6 +41,7 @@ pub struct Synth {
     time_limit: Duration,
     sources: Sources,
     estimate: Option<Area>,
+    clock_mhz: Option<f64>,
 }
 
 /// All that Yosys is given.
@@ -66,6 +67,8 @@ pub struct Synthesis {
     /// The clock rate after routing, between registers. There is none for Xilinx, which has no router,
     /// or where no path leads from a register to a register.
     pub fmax_mhz: Option<f64>,
+    /// The clock that was asked for, if one was.
+    pub clock_mhz: Option<f64>,
     /// The slowest path, from its start.
     pub critical_path: Vec<Step>,
     /// The pins that meet logic or a block before a flip-flop. Paths to and from pins are not timed.
@@ -82,7 +85,8 @@ impl Accel {
         let Estimate { target, area, .. } = estimate(&hardware.netlist);
         let sources = Sources::of(&self.design, &hardware);
         let synth = Synth::verilog(hardware.verilog, &hardware.interface.module, target, options.device.dsp);
-        Ok(Synth { sources, estimate: Some(area), ..synth })
+        let clock_mhz = options.period.map(|period| (1e7 / f64::from(period)).round() / 10.0);
+        Ok(Synth { sources, estimate: Some(area), clock_mhz, ..synth })
     }
 
     /// The area that [`synth`](Self::synth) is expected to measure. It needs no tools.
@@ -103,7 +107,14 @@ impl Synth {
     pub fn verilog(verilog: impl Into<String>, top: &str, target: Target, dsp: Dsp) -> Self {
         let module =
             Module { verilog: verilog.into(), top: top.into(), target, takes_dsps: dsp != Dsp::None };
-        Self { module, seed: 1, time_limit: TIME_LIMIT, sources: Sources::default(), estimate: None }
+        Self {
+            module,
+            seed: 1,
+            time_limit: TIME_LIMIT,
+            sources: Sources::default(),
+            estimate: None,
+            clock_mhz: None,
+        }
     }
 
     /// Sets the placer's seed, which is 1 by default.
@@ -137,6 +148,7 @@ impl Synth {
             area,
             estimate: self.estimate,
             fmax_mhz,
+            clock_mhz: self.clock_mhz,
             critical_path,
             unregistered_pins,
             cells: mapped.cells,
@@ -156,14 +168,10 @@ impl Synth {
 }
 
 fn check_fit(area: Area, target: Target) -> Result<()> {
-    let pairs = area.counts().into_iter().zip(target.capacity().counts());
-    let lacks: Vec<_> = pairs.filter(|((_, needed), (_, held))| needed > held).collect();
-    if lacks.is_empty() {
+    if area.excess(target).next().is_none() {
         return Ok(());
     }
     let error = Error::new(format!("the design does not fit the {}", target.device()));
-    let error = lacks.iter().fold(error, |error, ((what, needed), (_, held))| {
-        error.note(format!("it needs {needed} {what}, and the device has {held}"))
-    });
+    let error = area.excess(target).fold(error, Error::note);
     Err(error.help("use fewer lanes, smaller memories or narrower buses, or choose another target"))
 }

@@ -63,6 +63,7 @@ pub fn trace(path: &[Segment], netlist: &Netlist, module: &Module, sources: &Sou
         } else {
             segment.net.as_ref().and_then(|net| lines.of_net(net))
         };
+        // What lies within a black box or a block's module serves the step before.
         if let Some(verilog_line) = line {
             steps.pop_if(|last| last.verilog_line == verilog_line && place + 1 < path.len());
             let net = sources.defined_by(lines.text(verilog_line));
@@ -70,7 +71,10 @@ pub fn trace(path: &[Segment], netlist: &Netlist, module: &Module, sources: &Sou
                 ns: (elapsed * 1e3_f64).round() / 1e3,
                 verilog_line,
                 net: net.map(|(name, _)| name.to_string()),
-                source: net.and_then(|(_, site)| site.map(|site| site.to_string())),
+                source: match net {
+                    Some((_, site)) => site.map(|site| site.to_string()),
+                    None => steps.last().and_then(|before| before.source.clone()),
+                },
             });
         }
         elapsed += segment.delay;

@@ -28,9 +28,22 @@ impl Area {
             ("block RAMs", self.brams),
         ]
     }
+
+    /// Says of each count that is more than the device has, by how much.
+    pub(crate) fn excess(self, target: Target) -> impl Iterator<Item = String> {
+        let pairs = self.counts().into_iter().zip(target.capacity().counts());
+        let lacks = pairs.filter(|((_, needed), (_, held))| needed > held);
+        lacks
+            .map(|((what, needed), (_, held))| format!("it needs {needed} {what}, and the device has {held}"))
+    }
 }
 
 impl Target {
+    /// Its name on the command line.
+    pub(crate) fn option(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     /// The device that stands for the family.
     pub fn device(self) -> &'static str {
         match self {

@@ -154,6 +154,8 @@ fn a_network_takes_its_weights_from_npy_files() {
             assert!((y[n] - exact - b2[0]).abs() < 5e-4, "{name}: {y:?}");
         }
     }
-    workspace
-        .assert_refuses(&mut workspace.millrace("sim mlp --set w1=w1.npy"), &["3×2 weights", "do not fit"]);
+    workspace.assert_refuses(
+        &mut workspace.millrace("sim mlp --set w1=w1.npy"),
+        &["`w2` has 8 values", "the 3 rows of `w1`"],
+    );
 }

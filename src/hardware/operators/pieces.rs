@@ -215,7 +215,9 @@ impl Cutter {
     }
 
     fn equal(&self, graph: &mut Graph<Action>, operands: [Id; 2]) -> Option<Id> {
-        let (bits, step) = (graph[operands[0]].ty.union(graph[operands[1]].ty).bits, self.inputs / 2);
+        let varying = operands.iter().filter(|&&operand| graph[operand].constant().is_none()).count().max(1);
+        let (bits, step) =
+            (graph[operands[0]].ty.union(graph[operands[1]].ty).bits, self.inputs / varying as u32);
         (bits > step).then_some(())?;
         let differs = |low: u32| {
             let [a, b] = operands.map(|operand| graph.field(operand, low, step.min(bits - low)));

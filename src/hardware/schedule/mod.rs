@@ -15,7 +15,7 @@ use self::constraints::{Constraints, Edge};
 use super::Options;
 use super::kernel::{Action, Kernel};
 use super::tasks::Resource;
-use super::timing::{Duration, duration, weights};
+use super::timing::{Duration, Place, duration, weights};
 use crate::ir::{Args, Schedule};
 use crate::lower::{Id, Program};
 use crate::target::Delay;
@@ -56,8 +56,19 @@ pub fn schedule(kernel: Kernel, program: &Program, options: Options) -> Pipeline
         && fabric.device.target.is_some()
         && fabric.budget < fabric.device.timing().multiplier;
     for &id in &kernel.cells {
+        let is_stored = |edge: &Edge| {
+            !edge.is_data
+                || matches!(kernel.graph[edge.to].effect(), Some(Action::Set(_)) if kernel.graph[edge.to].args[0] != id)
+        };
+        let is_only_stored = scheduler.from.at(id).iter().all(is_stored);
         let is_alone = groups.get(scheduler.slots[id].group).is_none_or(|group| group.len() == 1);
-        scheduler.slots[id].takes = duration(&kernel, program, options, id, is_alone || needs_cycles);
+        scheduler.slots[id].takes = duration(
+            &kernel,
+            program,
+            options,
+            id,
+            Place { may_take_cycles: is_alone || needs_cycles, is_only_stored },
+        );
     }
 
     let (mut interval, mut limit) = (1, None);
@@ -231,7 +242,7 @@ impl<'a> Scheduler<'a> {
 
     fn earliest(&self, id: Id, interval: u32, is_timed: bool, heeds_others: bool) -> (u32, Delay) {
         let slot = &self.slots[id];
-        let (mut earliest, soonest) = ((slot.stage, 0), slot.takes.guard);
+        let mut earliest = (slot.stage, 0);
         for edge in self.into.at(id) {
             let from = &self.slots[edge.from];
             let is_ours = from.group == slot.group;
@@ -239,17 +250,15 @@ impl<'a> Scheduler<'a> {
                 continue;
             };
             let ready = if edge.is_data { from.ready() } else { 0 };
-            earliest = match is_ours || heeds_others {
-                // A recurrence that is too long already takes its inputs from registers.
-                true if !is_ours && !is_timed && ready > 0 => earliest.max((stage + 1, 0)),
-                true => earliest.max((stage, ready.saturating_add(self.haste(edge)))),
-                false => earliest,
-            };
+            let (haste, start) = (self.haste(edge), ready.saturating_add(self.haste(edge)));
+            let overruns =
+                haste + slot.takes.delay > 0 && start.saturating_add(slot.takes.delay) > self.budget;
+            // A recurrence that is too long already takes its inputs from registers.
+            let waits = ready > 0 && if is_timed { overruns } else { !is_ours };
+            if is_ours || heeds_others {
+                earliest = earliest.max(if waits { (stage + 1, 0) } else { (stage, start) });
+            }
         }
-        let (stage, start) = earliest;
-        let overruns = start > soonest
-            && slot.takes.delay + soonest > 0
-            && start.saturating_add(slot.takes.delay) > self.budget;
-        if is_timed && overruns { (stage + 1, soonest) } else { (stage, start.max(soonest)) }
+        (earliest.0, earliest.1.max(slot.takes.guard))
     }
 }
