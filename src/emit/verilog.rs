@@ -89,6 +89,7 @@ impl<'a> Printer<'a> {
         nets.sort_by_key(|id| !self.netlist.distinct.contains(id));
         self.memories(&nets)?;
         self.logic(&nets)?;
+        self.table_addresses(&nets)?;
         self.connections(&nets)?;
         self.registers(&nets)?;
         self.memory_ports(&nets)?;
@@ -232,6 +233,31 @@ impl<'a> Printer<'a> {
             write!(self.text, "  {keep}{keyword} {}{}", width(cell.ty), self.expressions.name(id))?;
             value.iter().try_for_each(|value| write!(self.text, " = {value}"))?;
             writeln!(self.text, ";")?;
+        }
+        Ok(())
+    }
+
+    /// Yosys moves a table to before the register that holds its address, and so into the wrong stage,
+    /// unless that register has an initial value.
+    fn table_addresses(&mut self, nets: &[Id]) -> fmt::Result {
+        let Netlist { graph, rams, .. } = self.netlist;
+        let is_table =
+            |id: Id| graph[id].effect().and_then(Part::ram).is_some_and(|ram| rams[ram].contents.is_some());
+        let reads = nets.iter().filter(|&&id| graph[id].args.len() == 1 && is_table(id));
+        let (mut pending, mut seen): (Vec<Id>, _) =
+            (reads.map(|&id| graph[id].args[0]).collect(), BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) && graph[id].is_wiring() {
+                pending.extend(&graph[id].args);
+            }
+        }
+        for id in seen.into_iter().filter(|&id| matches!(graph[id].effect(), Some(Part::Register(_)))) {
+            writeln!(
+                self.text,
+                "  initial {} = {};",
+                self.expressions.name(id),
+                literal(&0.into(), graph[id].ty.bits)
+            )?;
         }
         Ok(())
     }
