@@ -160,18 +160,28 @@ impl Queue {
         netlist.drive(self.front, front);
     }
 
-    /// The push and the fetch come late in the cycle, so they only choose between results.
+    /// The push and the fetch come late in the cycle, so they only choose between results. A fetch ahead
+    /// comes later still, and is counted in the next cycle.
     fn keep_count(&self, netlist: &mut Netlist, push: Id, fetch: Id) {
+        let (counted, owed) = if self.holds.len() > 1 {
+            let fetched = netlist.flag(format!("{}_fetched", self.name), self.reset);
+            (netlist.load(fetched, fetch, Id::TRUE), fetched)
+        } else {
+            (fetch, Id::FALSE)
+        };
         let (graph, limit) = (&mut netlist.graph, self.size.most() - self.size.reserve);
-        let changes = graph.arith(Arith::Xor, &[push, fetch], Word::BIT);
+        let [moves, changes] =
+            [fetch, counted].map(|fetch| graph.arith(Arith::Xor, &[push, fetch], Word::BIT));
         let [more, fewer] =
             [Arith::Add, Arith::Sub].map(|op| graph.arith(op, &[self.count, Id::TRUE], graph[self.count].ty));
-        let [fills, frees, empties] = [limit - 1, limit, 1].map(|count| graph.is(self.count, count));
+        let [fills, frees, has_one, has_two] =
+            [limit - 1, limit, 1, 2].map(|count| graph.is(self.count, count));
         let (keeps_room, gains_room) = (graph.and_not(self.has_room, fills), graph.or(self.has_room, frees));
-        let (keeps_word, count) = (graph.not(empties), graph.mux(push, more, fewer));
-        let (holds, has_room) = (graph.or(push, keeps_word), graph.mux(push, keeps_room, gains_room));
-        for (register, next) in [(self.count, count), (self.holds[0], holds), (self.has_room, has_room)] {
-            netlist.load(register, next, changes);
-        }
+        let (empties, count) = (graph.mux(owed, has_two, has_one), graph.mux(push, more, fewer));
+        let (keeps_word, has_room) = (graph.not(empties), graph.mux(push, keeps_room, gains_room));
+        let holds = graph.or(push, keeps_word);
+        netlist.load(self.count, count, changes);
+        netlist.load(self.has_room, has_room, changes);
+        netlist.load(self.holds[0], holds, moves);
     }
 }

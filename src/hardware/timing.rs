@@ -60,7 +60,7 @@ pub fn duration(kernel: &Kernel, program: &Program, options: Options, id: Id, pl
         Kind::Arith(Arith::Less) => logic(chain(bits(0).max(bits(1)))),
         Kind::Arith(Arith::Equal) => logic(timing.tree(varying().sum::<u32>() as usize)),
         Kind::Arith(Arith::Mul) if place.may_take_cycles && fabric.product_latency() > 0 => {
-            clocked(fabric.product_latency(), timing.block_edge, timing.block_edge)
+            clocked(fabric.product_latency(), 2 * gate, timing.block_edge)
         }
         Kind::Arith(Arith::Mul) => logic(timing.multiplier),
         Kind::Arith(Arith::Xor) if varying().count() == 1 => logic(0),
@@ -79,7 +79,13 @@ pub fn duration(kernel: &Kernel, program: &Program, options: Options, id: Id, pl
             Duration { latency, lag: Some(lag), ..guarded(4 * gate, gate) }
         }
         Kind::Effect(Action::Read(memory, _)) => match &program.memories[memory] {
-            memory if is_logic(memory) => logic(lookup_delay(timing, memory.words(), memory.ty.bits)),
+            memory if is_logic(memory) => {
+                // Several tables mostly share one address.
+                logic(
+                    lookup_delay(timing, memory.words(), memory.ty.bits)
+                        + timing.spread(memory.words() as u32),
+                )
+            }
             memory if memory.contents.is_none() && fabric.is_distributed(memory.words(), memory.ty.bits) => {
                 clocked(1, lookup_delay(timing, memory.words(), memory.ty.bits), timing.logic)
             }

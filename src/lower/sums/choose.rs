@@ -75,7 +75,14 @@ impl Chooser {
                 .filter(|((_, _, cost), _)| cost.blocks <= self.blocks)
                 .min_by_key(|((_, _, cost), _)| cost.cells())
         };
-        let (first, way) = best(&ways, 0..tries.div_ceil(HEATS)).expect("sharing never gives up");
+        // With so many constants one way must do, and a long filter's taps do best as multiples.
+        let is_huge = inputs().map(|input| input.factor.significant_bits()).sum::<usize>() > EFFORT;
+        let quick =
+            (is_huge && rows.len() == 1).then(|| best(&[(forms[forms.len() - 1], Method::Multiples)], 0..1));
+        let (first, way) = quick
+            .flatten()
+            .or_else(|| best(&ways, 0..tries.div_ceil(HEATS)))
+            .expect("sharing never gives up");
         let later = best(
             &[way],
             tries.div_ceil(HEATS)..if matches!(way.1, Method::Blocks) { tries.min(2) } else { tries },
