@@ -100,6 +100,8 @@ pub fn duration(kernel: &Kernel, program: &Program, options: Options, id: Id, pl
         Kind::Effect(Action::Set(register)) => {
             guarded(gate + timing.spread(program.registers[register].ty.bits), 0)
         }
+        // All faults meet in one flag.
+        Kind::Effect(Action::Fault { .. }) if options.flow == Flow::Stream => guarded(2 * timing.logic, 0),
         // Nothing is known of what lies between a black box's registers and its pins.
         Kind::Effect(Action::Call(ref foreign)) if foreign.latency > 0 => {
             clocked(foreign.latency, 0, DEFAULT_PERIOD / 2)

@@ -13,7 +13,18 @@ const MHZ: f64 = 150.0;
 /// `chosen` names designs, and the widths of their bus.
 pub fn run(_: &Path, chosen: &[&str]) -> Result {
     let [designs, widths] = choose([GALLERY.iter().map(|it| it.name).collect(), vec!["64", "512"]], chosen)?;
-    header(&["Design", "Bus", "Logic", "Flip-flops", "DSPs", "Block RAMs", "MHz", "Cycles", "With no clock"]);
+    header(&[
+        "Design",
+        "Bus",
+        "Logic",
+        "Flip-flops",
+        "DSPs",
+        "Block RAMs",
+        "MHz",
+        "Cycles",
+        "With no clock",
+        "Estimate",
+    ]);
     for name in designs {
         let has_bus = build(name).hardware()?.interface.buses > 0;
         for &width in &widths[..if has_bus { widths.len() } else { 1 }] {
@@ -23,7 +34,12 @@ pub fn run(_: &Path, chosen: &[&str]) -> Result {
             let found = design.synth()?.run()?;
             let counts = found.area.counts().map(|(_, count)| count.to_string()).join(" | ");
             let (bus, mhz) = (if has_bus { width } else { "" }, found.fmax_mhz.ok_or("no clock rate")?);
-            println!("| `{name}` | {bus} | {counts} | {mhz:.0} | {} | {unhurried} |", cycles(&design)?);
+            let expected = found.estimate.ok_or("no estimate")?.logic_cells as f64;
+            let error = 100.0 * (expected / found.area.logic_cells as f64 - 1.0);
+            println!(
+                "| `{name}` | {bus} | {counts} | {mhz:.0} | {} | {unhurried} | {error:+.1}% |",
+                cycles(&design)?
+            );
         }
     }
     Ok(())

@@ -7,16 +7,16 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::gates::{Bit, Gates, NodeId};
-use crate::target::{Bill, Item};
+use super::gates::{Bit, Gates, Node, NodeId};
+use crate::target::{Bill, Item, Target};
 
 const CUTS_KEPT: usize = 4;
 
 /// The inputs of a lookup table, in order.
 type Cut = SmallVec<[NodeId; 6]>;
 
-pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], inputs: usize) -> Bill {
-    let best = best_cuts(gates, loads, inputs);
+pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], target: Target) -> Bill {
+    let best = best_cuts(gates, loads, target.lut_inputs());
     // An inverter is free wherever a table comes before it or after it.
     let mut roots: FxHashSet<Bit> = needed.iter().copied().filter(|bit| bit.varies()).collect();
     roots.retain(|bit| bit.is_inverted() || !best[bit.node()].is_empty());
@@ -25,12 +25,25 @@ pub fn cover(gates: &Gates, loads: &IndexVec<NodeId, u32>, needed: &[Bit], input
     let mut open: Vec<NodeId> = roots.iter().map(|bit| bit.node()).collect();
     let (mut count, mut deep) = (0, 0);
     while let Some(id) = open.pop() {
-        let mut feeders =
-            best[id].first().into_iter().flatten().filter(|&&leaf| !best[leaf].is_empty()).peekable();
-        (count, deep) = (count + 1, deep + u64::from(feeders.peek().is_some()));
+        let fourfold = fourfold_choice(gates, loads, id).filter(|_| target == Target::Ecp5);
+        let cut = fourfold.as_ref().or(best[id].first());
+        let mut feeders = cut.into_iter().flatten().filter(|&&leaf| !best[leaf].is_empty()).peekable();
+        count += 1 + u64::from(fourfold.is_some());
+        deep += u64::from(feeders.peek().is_some());
         open.extend(feeders.filter(|&&leaf| !std::mem::replace(&mut is_covered[leaf], true)));
     }
     Bill::of([(Item::Lut, count), (Item::DeepLut, deep)])
+}
+
+/// The inputs of a choice among four bits. An ECP5 makes one of two tables, and the multiplexer between them.
+fn fourfold_choice(gates: &Gates, loads: &IndexVec<NodeId, u32>, id: NodeId) -> Option<Cut> {
+    let Node::Mux([outer, a, b]) = gates.nodes[id] else { return None };
+    let [Node::Mux(ours), Node::Mux(theirs)] = [a, b].map(|arm| &gates.nodes[arm.node()]) else {
+        return None;
+    };
+    let is_whole = ours[0].node() == theirs[0].node() && loads[a.node()] == 1 && loads[b.node()] == 1;
+    let inputs = ours.iter().chain(&theirs[1..]).chain([&outer]);
+    (is_whole && inputs.clone().all(|bit| bit.varies())).then(|| inputs.map(|bit| bit.node()).collect())
 }
 
 /// Only gates have cuts.

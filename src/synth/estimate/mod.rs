@@ -47,7 +47,7 @@ pub fn estimate(netlist: &Netlist) -> Estimate {
     }
     count.flip_flops();
     let Count { mut bill, needed, .. } = count;
-    bill += luts::cover(&gates, &usage.loads, &needed, target.lut_inputs());
+    bill += luts::cover(&gates, &usage.loads, &needed, target);
     Estimate { target, area: target.price(&bill), items: bill.items }
 }
 
