@@ -91,7 +91,7 @@ pub fn duration(kernel: &Kernel, program: &Program, options: Options, id: Id, pl
             }
             memory => match fabric.read_latency(memory.words(), memory.ty.bits) {
                 1 => clocked(1, timing.block_edge, timing.ram_output),
-                latency => clocked(latency, timing.block_edge, timing.block_edge + timing.logic / 2),
+                latency => clocked(latency, timing.block_edge, timing.block_edge + timing.logic),
             },
         },
         Kind::Effect(Action::Write(..)) => guarded(2 * gate, 2 * gate),
