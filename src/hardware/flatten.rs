@@ -367,7 +367,7 @@ impl<'a> Flattener<'a> {
             Effect::Push(channel) => graph.effect(Action::Push(channel, Vec::new()), args, ty),
             Effect::Fault => {
                 let of_input =
-                    graph.origin.is_some_and(|it| matches!(self.design.nodes[it].op, Op::Take(..)));
+                    graph.origin.is_some_and(|it| !matches!(self.design.nodes[it].op, Op::Check(_)));
                 graph.effect(Action::Fault { of_input }, args, ty)
             }
             other => unreachable!("{other:?} belongs to no task"),
