@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::builder::session;
+use crate::choices::{Choices, PrecisionPlan, Verdict};
 use crate::data::Staged;
 use crate::emit::{self, Interface, Software};
 use crate::error::{Error, Result};
 use crate::hardware::{self, Buses, Flow, Netlist, Options};
-use crate::ir::{Design, Loop};
+use crate::ideal::Ideal;
+use crate::ir::{Design, Loop, ValueId};
 use crate::lower::{Product, Program, lower};
 use crate::precision::Plan;
 use crate::sim::native::Library;
@@ -18,6 +20,11 @@ use crate::target::{Delay, Dsp, Target};
 pub struct Accel {
     pub(crate) design: Design,
     pub(crate) plan: Plan,
+    /// The first operation that only serves a function's unit.
+    pub(crate) written: ValueId,
+    pub(crate) ideal: Ideal,
+    pub(crate) choices: Choices,
+    pub(crate) verdict: Verdict,
     pub(crate) options: Options,
     /// The compiled model, once a simulation has needed it.
     pub(crate) native: Mutex<Option<Arc<Library>>>,
@@ -44,19 +51,37 @@ pub struct Hardware {
 /// ```
 #[track_caller]
 pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
-    let (mut design, notes) = session::record(name, body)?;
-    design.verify()?;
-    let mut plan = Plan::of(&design)?;
-    crate::readback::check(notes, &design, &plan)?;
-    crate::units::expand(&mut design, &mut plan)?;
-    plan.verify(&design)?;
-    let mut accel = Accel { design, plan, options: Options::default(), native: Mutex::default() };
-    let steps = accel.steps_per_run();
-    crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
-    Ok(accel)
+    let (design, notes) = session::record(name, body)?;
+    let ideal = Ideal::of(design)?;
+    let plan = Plan::of(&ideal.design)?;
+    crate::readback::check(notes, &ideal.design, &plan)?;
+    Accel::of(Design::clone(&ideal.design), plan, &ideal, Choices::default())
 }
 
 impl Accel {
+    /// Finishes the design that `choices` make of an ideal one.
+    pub(crate) fn of(mut design: Design, mut plan: Plan, ideal: &Ideal, choices: Choices) -> Result<Self> {
+        let written = design.nodes.next_idx();
+        crate::units::expand(&mut design, &mut plan)?;
+        plan.verify(&design)?;
+        let (options, ideal) = (ideal.options, ideal.clone());
+        let (verdict, native) = Default::default();
+        let mut accel = Accel { design, plan, written, ideal, choices, verdict, options, native };
+        let steps = accel.steps_per_run();
+        crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
+        Ok(accel)
+    }
+
+    /// The design as it was written, to be given other formats. It keeps the options for the hardware.
+    pub fn ideal(&self) -> Ideal {
+        Ideal { options: self.options, ..self.ideal.clone() }
+    }
+
+    /// The choices that gave the design its bits.
+    pub fn precision(&self) -> PrecisionPlan {
+        PrecisionPlan::new(&self.ideal.design, &self.choices, self.verdict.clone())
+    }
+
     /// The design's name.
     pub fn name(&self) -> &str {
         &self.design.name

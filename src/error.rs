@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Input,
     /// The hardware and the software model disagree.
     Mismatch,
+    /// No choice of formats meets an accuracy goal.
+    Unmet,
     /// A fault in millrace itself.
     Internal,
 }
@@ -62,6 +64,10 @@ impl Error {
 
     pub(crate) fn mismatch(message: impl Into<String>) -> Self {
         Self::of_kind(ErrorKind::Mismatch, message.into())
+    }
+
+    pub(crate) fn unmet(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Unmet, message.into())
     }
 
     pub(crate) fn internal(message: impl Into<String>) -> Self {

@@ -5,12 +5,14 @@
 
 mod accel;
 pub mod builder;
+mod choices;
 pub mod cli;
 pub mod data;
 mod emit;
 mod error;
 pub mod fixed;
 mod hardware;
+mod ideal;
 mod ir;
 pub mod library;
 mod lower;
@@ -26,9 +28,11 @@ mod tools;
 mod units;
 
 pub use accel::{Accel, Hardware, Stage, accel};
+pub use choices::PrecisionPlan;
 pub use emit::{Interface, PinInfo, PortInfo, Software};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use hardware::Flow;
+pub use ideal::{Ideal, ideal};
 pub use ir::PortKind;
 pub use target::{Area, Dsp, Target};
 
@@ -38,7 +42,7 @@ pub mod prelude {
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
     pub use crate::sim::{Engine, Simulator, eval};
-    pub use crate::{Accel, Dsp, Error, Flow, Result, Target, accel, record};
+    pub use crate::{Accel, Dsp, Error, Flow, Ideal, PrecisionPlan, Result, Target, accel, ideal, record};
 }
 
 /// Runs the examples of the manual as tests.

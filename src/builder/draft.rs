@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result, Site};
-use crate::fixed::{Domain, Fixed};
+use crate::fixed::{Bounds, Domain, Fixed};
 use crate::ir::{
     Args, BlockId, Design, ForkId, Loop, LoopId, MAX_OPERATIONS, Node, Op, Port, PortId, PortKind, Role,
     Stmt, Store, StoreId, StoreKind, Tree, ValueId,
@@ -27,6 +27,8 @@ pub struct Draft {
     pub rounded_to: FxHashMap<ValueId, i32>,
     /// How many roundings and saturations have been asked for.
     pub losses: usize,
+    /// Whether arithmetic on constants stays as it is written.
+    pub is_literal: bool,
     port_names: FxHashSet<String>,
     reads_a_stream: bool,
     has_arrays: bool,
@@ -47,6 +49,7 @@ impl Draft {
             site,
             rounded_to,
             losses,
+            is_literal: false,
             port_names,
             reads_a_stream,
             has_arrays,
@@ -73,6 +76,7 @@ impl Draft {
             self.errors.push(error.at(site).help("add a `stream_out`, an `arg_out` or a `dram_out`"));
         }
         Error::all(self.errors)?;
+        self.design.mean_discrete_roundings();
         Ok(self.design)
     }
 
@@ -311,6 +315,11 @@ impl Draft {
             length: None,
             is_complex: false,
         }))
+    }
+
+    /// Declares an input stream of real numbers.
+    pub fn real_port(&mut self, name: &str, bounds: Bounds) -> Result<PortId> {
+        self.port(name, PortKind::StreamIn, Some(Domain::real(bounds)?))
     }
 
     pub fn store(&mut self, name: &str, shape: Vec<usize>, kind: StoreKind) -> StoreId {

@@ -14,11 +14,11 @@ impl Draft {
             return Ok(Some(args[if condition.is_zero() { 2 } else { 1 }]));
         }
         let is_constant = |&arg: &ValueId| matches!(self.design.nodes[arg].op, Op::Const(_) | Op::Inexact(_));
-        if args.is_empty() || !args.iter().all(is_constant) {
+        if self.is_literal || args.is_empty() || !args.iter().all(is_constant) {
             return Ok(None);
         }
         let Some(values) = args.iter().map(|&arg| self.constant_of(arg)).collect::<Option<Vec<_>>>() else {
-            let values: Vec<Real> = args.iter().filter_map(|&arg| self.real_of(arg)).collect();
+            let values: Vec<Real> = args.iter().filter_map(|&arg| self.design.constant_at(arg)).collect();
             return self.fold_inexact(op, &values);
         };
         let value = match op.bounds() {
@@ -34,19 +34,10 @@ impl Draft {
     }
 
     fn fold_inexact(&mut self, op: &Op, values: &[Real]) -> Result<Option<ValueId>> {
-        let value = match (op, values) {
-            (&Op::Round(frac, mode), [a]) => return self.exact(a.round(frac, mode)).map(Some),
-            (Op::Less, [a, b]) => Fixed::from(a < b).into(),
-            (Op::Equal, [a, b]) => Fixed::from(a == b).into(),
-            (Op::Add, [a, b]) => a + b,
-            (Op::Sub, [a, b]) => a - b,
-            (Op::Mul, [a, b]) => a * b,
-            (Op::Min, [a, b]) => a.min(b).clone(),
-            (Op::Max, [a, b]) => a.max(b).clone(),
-            (Op::Abs, [a]) => (&Real::from(Fixed::ZERO) - a).max(a.clone()),
-            (&Op::Shift(places), [a]) => a * &Fixed::power_of_two(places).into(),
-            _ => return Ok(None),
-        };
+        if let (&Op::Round(frac, mode), [a]) = (op, values) {
+            return self.exact(a.round(frac, mode)).map(Some);
+        }
+        let Some(value) = op.apply_real(values) else { return Ok(None) };
         Ok(Some(match value.exact().filter(|value| value.significant_bits() <= 32) {
             Some(short) => self.exact(short.clone())?,
             None => self.op(Op::Inexact(Arc::new(value)), &[])?,
@@ -65,15 +56,6 @@ impl Draft {
         match number.to_short() {
             Some(value) => self.exact(value),
             None => self.op(Op::Inexact(Arc::new(number.to_real()?)), &[]),
-        }
-    }
-
-    /// The value of a constant, with a binary form or without.
-    pub fn real_of(&self, value: ValueId) -> Option<Real> {
-        match &self.design.nodes[value].op {
-            Op::Const(value) => Some(value.clone().into()),
-            Op::Inexact(value) => Some(Real::clone(value)),
-            _ => None,
         }
     }
 }

@@ -77,13 +77,13 @@ impl Num {
 impl Draft {
     /// `dividend / divisor`: a constant, an exact product, or else a quotient that needs rounding.
     pub fn divide(&mut self, dividend: ValueId, divisor: ValueId) -> Result<ValueId> {
-        if let Some(by) = self.real_of(divisor) {
+        if let Some(by) = self.design.constant_at(divisor) {
             let over = |top: Real| top.checked_div(&by).ok_or_else(|| Error::new("division by zero"));
             if let (Some(top), Some(_)) = (self.constant_of(dividend), self.constant_of(divisor)) {
                 return self.number(&over(top.clone().into())?);
             }
             let reciprocal = over(Fixed::ONE.into())?;
-            if reciprocal.exact().is_some() || self.real_of(dividend).is_some() {
+            if reciprocal.exact().is_some() || self.design.constant_at(dividend).is_some() {
                 let reciprocal = self.number(&reciprocal)?;
                 return self.op(Op::Mul, &[dividend, reciprocal]);
             }
@@ -145,7 +145,7 @@ impl Draft {
         frac: i32,
         mode: Rounding,
     ) -> Option<Fixed> {
-        let reals: Vec<Real> = args.iter().map(|&arg| self.real_of(arg)).collect::<Option<_>>()?;
+        let reals: Vec<Real> = args.iter().map(|&arg| self.design.constant_at(arg)).collect::<Option<_>>()?;
         if *function == Function::Recip {
             return Some(Real::from(Fixed::ONE).checked_div(&reals[0])?.round(frac, mode));
         }

@@ -81,7 +81,8 @@ pub(crate) fn checked_subscripts(
         let index = session.open(index.0)?;
         if let Some(index) = session
             .draft
-            .real_of(index)
+            .design
+            .constant_at(index)
             .filter(|index| !index.exact().is_some_and(|index| index.is_on_step(0)))
         {
             return Err(Error::new(format!("an index must be a whole number, not {index}")));

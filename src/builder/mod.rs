@@ -30,6 +30,7 @@ pub use bit::{Bit, Part, Value, mux};
 pub(crate) use bit::{count_parts, joined, parts_of};
 pub use control::{When, once, parallel, repeat_until, repeat_while, state_machine, when};
 pub use debug::{ensure, show};
+pub(crate) use draft::{Draft, MAX_WORDS};
 pub use dram::{Dram, dram_in, dram_in_out, dram_out};
 pub use fifo::{Fifo, fifo};
 pub use foreign::{BlackBox, black_box};
@@ -45,6 +46,6 @@ pub(crate) use reduce::check_associative;
 pub use register::{Reg, reg};
 pub(crate) use register::{lasting, local};
 pub use row::{RowsIn, RowsOut, row_in, row_out, rows_in, rows_out};
-pub use types::{Span, Type, fixed, integer, signed, unsigned};
+pub use types::{Span, Type, fixed, integer, real, signed, unsigned};
 
 pub use crate::ir::Schedule;

@@ -186,17 +186,33 @@ impl Num {
         })
     }
 
-    /// The greatest whole number that is not above this.
+    /// The greatest whole number that is not above this. It is part of what the design means, so
+    /// unlike a rounding it is no error.
     #[track_caller]
     pub fn floor(self) -> Num {
-        self.round_by(0, Rounding::Floor)
+        self.round_by(0, Rounding::Floor).derive(|session, floor| {
+            session.draft.design.meant_roundings.insert(floor);
+            Ok(floor)
+        })
+    }
+
+    /// This value, whose range is taken from sample data if the design is
+    /// [measured](crate::Ideal::measure).
+    #[track_caller]
+    pub fn measured(self) -> Num {
+        self.derive(|session, value| {
+            let copy = session.draft.op(Op::Shift(0), &[value])?;
+            let design = &mut session.draft.design;
+            design.measured.extend(Some(copy).filter(|&copy| !design.nodes[copy].op.is_global()));
+            Ok(copy)
+        })
     }
 
     /// This constant, at the fewest fraction bits that keep it within `tolerance`.
     #[track_caller]
     pub fn within(self, tolerance: impl Number) -> Num {
         self.derive(|session, value| {
-            let real = session.draft.real_of(value).ok_or_else(|| {
+            let real = session.draft.design.constant_at(value).ok_or_else(|| {
                 Error::new("only a constant takes a tolerance").help("round other values with `.round(frac)`")
             })?;
             session.draft.number(&Real::round_within(&[real], &tolerance.to_real()?)?[0])

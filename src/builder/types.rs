@@ -3,7 +3,7 @@
 use std::ops::{Range as HalfOpen, RangeInclusive};
 
 use crate::error::{Error, Result};
-use crate::fixed::{Bounds, Domain, Format, Number, Range, Rounding};
+use crate::fixed::{Bounds, Domain, Format, Grain, Number, Range, Rounding};
 
 /// Real numbers within a range, on a step. Make one with [`fixed`], [`integer`], [`signed`] or
 /// [`unsigned`]. A faulty type is reported where it is used.
@@ -13,6 +13,12 @@ pub struct Type(Result<Domain>);
 /// The numbers in `range`, at `frac` fraction bits: `fixed(-1.0..1.0, 15)`.
 pub fn fixed(range: impl Span, frac: i32) -> Type {
     Type(range.bounds().and_then(|bounds| Domain::new(bounds, frac)))
+}
+
+/// Every real number in `range`, for an input of an [`ideal`](crate::ideal) design. Its step is chosen
+/// with the other formats, and rounding to it counts as error.
+pub fn real(range: impl Span) -> Type {
+    Type(range.bounds().and_then(Domain::real))
 }
 
 /// The whole numbers in `range`: `integer(0..=9)`.
@@ -103,7 +109,8 @@ impl Span for Type {
     }
 
     fn step(&self) -> Option<i32> {
-        self.0.as_ref().ok().map(|domain| domain.range().frac())
+        let domain = self.0.as_ref().ok().filter(|domain| domain.grain() == Grain::Exact)?;
+        Some(domain.range().frac())
     }
 }
 

@@ -56,7 +56,7 @@ pub fn main(recipes: &[Recipe]) -> ExitCode {
     });
     let Err(error) = failure else { return ExitCode::SUCCESS };
     eprintln!("{error}");
-    ExitCode::from(if error.kind() == ErrorKind::Mismatch { 1 } else { 2 })
+    ExitCode::from(if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Unmet) { 1 } else { 2 })
 }
 
 fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {

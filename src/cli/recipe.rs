@@ -5,6 +5,7 @@ use super::params::Params;
 use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::hardware::Buses;
+use crate::ideal::Ideal;
 use crate::target::Dsp;
 
 /// A name, a line about the design, and the function that builds it from its parameters.
@@ -13,7 +14,13 @@ pub struct Recipe {
     /// What the command line calls it.
     pub name: &'static str,
     pub(super) about: &'static str,
-    function: fn(&Params) -> Result<Accel>,
+    function: Function,
+}
+
+#[derive(Clone, Copy)]
+enum Function {
+    Accel(fn(&Params) -> Result<Accel>),
+    Ideal(fn(&Params) -> Result<Ideal>),
 }
 
 impl Recipe {
@@ -23,7 +30,16 @@ impl Recipe {
         about: &'static str,
         function: fn(&Params) -> Result<Accel>,
     ) -> Self {
-        Self { name, about, function }
+        Self { name, about, function: Function::Accel(function) }
+    }
+
+    /// A design for [`main`](super::main) whose formats are yet to be chosen.
+    pub const fn ideal(
+        name: &'static str,
+        about: &'static str,
+        function: fn(&Params) -> Result<Ideal>,
+    ) -> Self {
+        Self { name, about, function: Function::Ideal(function) }
     }
 
     /// Builds the design. A faulty or unknown setting is an error.
@@ -33,7 +49,10 @@ impl Recipe {
 
     /// Each parameter with its default, and the design.
     pub(super) fn with_defaults(&self, params: Params) -> (Vec<(String, String)>, Result<Accel>) {
-        let accel = (self.function)(&params);
+        let accel = match self.function {
+            Function::Accel(function) => function(&params),
+            Function::Ideal(function) => function(&params).and_then(|ideal| ideal.build()),
+        };
         params.finish(self.name).map_or_else(|error| (Vec::new(), Err(error)), |declared| (declared, accel))
     }
 }

@@ -6,6 +6,9 @@ use std::ops::RangeInclusive;
 use super::{Fixed, Format, MAX_BITS, Number, Range, Real, Rounding};
 use crate::error::{Error, Result};
 
+/// The bits of a sample of a real number.
+const SAMPLE_BITS: i32 = 120;
+
 /// A stretch of the real line, whose upper end may be left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -30,6 +33,16 @@ impl Bounds {
     pub(crate) fn closed(range: &Range) -> Self {
         let (low, high) = (range.min().clone().into(), range.max().clone().into());
         Self { low, high, closed: true, frac: Some(range.frac()) }
+    }
+
+    /// From `low` to `high`, with ends that give way to the step of whatever is kept within them.
+    pub(crate) fn loose(low: &Real, high: &Real) -> Result<Self> {
+        Ok(Self { frac: None, ..Self::new(low, high, true)? })
+    }
+
+    /// The lower end and the upper one.
+    pub fn ends(&self) -> [&Real; 2] {
+        [&self.low, &self.high]
     }
 
     /// Whether `value` lies inside.
@@ -83,6 +96,18 @@ pub struct Domain {
     /// The range in steps if they fit a machine word, which is much quicker to check.
     small_steps: Option<RangeInclusive<i64>>,
     rounding: Rounding,
+    grain: Grain,
+}
+
+/// What a port's values stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grain {
+    /// Themselves.
+    Exact,
+    /// Real numbers, which have yet to be given their bits. The step is only for drawing samples.
+    Real,
+    /// Real numbers that were rounded on their way in.
+    Rounded,
 }
 
 impl Domain {
@@ -95,7 +120,23 @@ impl Domain {
         }
         let ends = range.min().small_raw(frac).zip(range.max().small_raw(frac));
         let small_steps = ends.map(|(min, max)| min..=max);
-        Ok(Self { bounds, range, small_steps, rounding: Rounding::default() })
+        Ok(Self { bounds, range, small_steps, rounding: Rounding::default(), grain: Grain::Exact })
+    }
+
+    /// Every real number within `bounds`.
+    pub(crate) fn real(bounds: Bounds) -> Result<Self> {
+        let width = (&bounds.high - &bounds.low).round(MAX_BITS, Rounding::Ceil);
+        let frac = (SAMPLE_BITS - width.magnitude()).clamp(-MAX_BITS, MAX_BITS);
+        Ok(Self { grain: Grain::Real, ..Self::new(bounds, frac)? })
+    }
+
+    /// The same real numbers, as they come in at `frac` fraction bits.
+    pub(crate) fn rounded(&self, frac: i32, rounding: Rounding) -> Result<Self> {
+        Ok(Self { grain: Grain::Rounded, rounding, ..Self::new(self.bounds.clone(), frac)? })
+    }
+
+    pub(crate) fn grain(&self) -> Grain {
+        self.grain
     }
 
     /// Every value of `format`.

@@ -8,8 +8,8 @@ mod number;
 mod range;
 mod real;
 
-pub(crate) use bounds::check_frac;
 pub use bounds::{Bounds, Domain};
+pub(crate) use bounds::{Grain, check_frac};
 pub use format::Format;
 pub(crate) use function::{Custom, Function, half_pi, two_over_pi};
 pub use modes::{Overflow, Rounding};

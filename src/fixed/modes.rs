@@ -5,7 +5,10 @@ use std::cmp::Ordering;
 use clap::ValueEnum;
 
 /// Which neighbouring step a value between two steps takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 pub enum Rounding {
     /// The lower one.
     Floor,

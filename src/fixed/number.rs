@@ -291,3 +291,12 @@ impl serde::Serialize for Fixed {
             .serialize(serializer)
     }
 }
+
+impl<'de> serde::Deserialize<'de> for Fixed {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::Error;
+        let text = serde_json::Number::deserialize(deserializer)?.to_string();
+        let real: Real = text.parse().map_err(|error: crate::Error| D::Error::custom(error.message()))?;
+        real.into_exact().map_err(|real| D::Error::custom(format!("{real} is not a binary number")))
+    }
+}

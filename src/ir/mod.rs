@@ -3,19 +3,21 @@
 //! A design means what it does when its statements run in order. Nothing here has a width.
 
 mod op;
+mod reach;
 mod text;
 mod tree;
 mod verify;
 
 use index_vec::{IndexVec, define_index_type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use op::{Check, Foreign, Op, Purpose};
+pub use reach::Set;
 pub use tree::{BlockId, ForkId, Loop, LoopId, Role, Schedule, Stmt, Tree};
 
 use crate::error::{Error, Site};
-use crate::fixed::{Domain, Fixed};
+use crate::fixed::{Domain, Fixed, Real};
 
 define_index_type! {
     /// An operation and its result.
@@ -38,7 +40,7 @@ pub const MAX_OPERATIONS: usize = 1 << 23;
 
 pub type Args = SmallVec<[ValueId; 4]>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Design {
     pub name: String,
     pub nodes: IndexVec<ValueId, Node>,
@@ -47,8 +49,15 @@ pub struct Design {
     pub ports: IndexVec<PortId, Port>,
     /// The names that the user gave to values.
     pub names: FxHashMap<ValueId, String>,
+    /// The roundings that are part of what the design means, as the floor of an index is. They are no error.
+    pub meant_roundings: FxHashSet<ValueId>,
+    /// The true value of each constant that only stands for it.
+    pub meant_constants: FxHashMap<ValueId, Real>,
+    /// The copies whose range the user wants taken from sample data.
+    pub measured: Vec<ValueId>,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub op: Op,
     pub args: Args,
@@ -56,6 +65,7 @@ pub struct Node {
     pub site: Site,
 }
 
+#[derive(Clone)]
 pub struct Store {
     pub name: String,
     pub site: Site,
@@ -66,6 +76,7 @@ pub struct Store {
     pub kind: StoreKind,
 }
 
+#[derive(Clone)]
 pub enum StoreKind {
     /// One word, and its value at reset unless its declaration writes it.
     Register(Option<Fixed>),
@@ -102,6 +113,7 @@ pub fn subscripts(shape: &[usize], address: usize) -> Vec<usize> {
     (0..shape.len()).map(|axis| address / shape[axis + 1..].iter().product::<usize>() % shape[axis]).collect()
 }
 
+#[derive(Clone)]
 pub struct Port {
     pub name: String,
     pub site: Site,
@@ -203,6 +215,44 @@ impl Design {
             _ => None,
         };
         self.names.get(&value).or_else(implied).map(String::as_str)
+    }
+
+    /// The name that the user gave a value, or else its operation and number, as in `add#12`.
+    pub fn label(&self, value: ValueId) -> String {
+        self.name_of(value)
+            .map_or_else(|| format!("{}#{}", self.nodes[value].op.name(), value.index()), String::from)
+    }
+
+    /// The value of a constant, with a binary form or without.
+    pub fn constant_at(&self, id: ValueId) -> Option<Real> {
+        match &self.nodes[id].op {
+            Op::Const(value) => Some(value.clone().into()),
+            Op::Inexact(value) => Some(Real::clone(value)),
+            _ => None,
+        }
+    }
+
+    /// The input port whose data an operation gives.
+    pub fn input_of(&self, value: ValueId) -> Option<PortId> {
+        match self.nodes[value].op {
+            Op::Arg(port) => Some(port),
+            Op::Take(port, field) => self.ports[port].is_data(field).then_some(port),
+            Op::Read(store) => self.array_of(store).filter(|&port| self.ports[port].kind.is_input()),
+            _ => None,
+        }
+    }
+
+    /// The output port that an operation gives data to. The data is its last operand.
+    pub fn output_of(&self, value: ValueId) -> Option<PortId> {
+        match self.nodes[value].op {
+            Op::Put(port, field) => self.ports[port].is_data(field).then_some(port),
+            Op::Write(store) => self.array_of(store),
+            _ => None,
+        }
+    }
+
+    fn array_of(&self, store: StoreId) -> Option<PortId> {
+        if let StoreKind::Dram(port) = self.stores[store].kind { Some(port) } else { None }
     }
 
     /// A value as an error message refers to it.

@@ -95,6 +95,8 @@ pub struct Check {
 pub enum Purpose {
     /// The user declared the range.
     Assumption,
+    /// The range was taken from sample data.
+    Measurement,
     /// A subscript, and the words for what it picks from, such as "axis 1 of `m`".
     Subscript(String),
     /// A condition that must hold, and the user's words for it.
@@ -110,6 +112,31 @@ impl Op {
     /// Whether the operation expands into others, once its operands' ranges are known.
     pub fn is_unit(&self) -> bool {
         matches!(self, Op::Remainder | Op::Unrounded(_) | Op::Function(..))
+    }
+
+    /// Whether the result follows from the operands' present values, and nothing else happens.
+    pub fn is_arithmetic(&self) -> bool {
+        use Op::*;
+        matches!(self, Add | Sub | Mul | Min | Max | Abs | Shift(_) | And | Or | Xor | Less | Equal | Mux)
+            || matches!(self, Const(_) | Inexact(_) | Round(..) | Wrap { .. } | Saturate(_))
+            || self.is_unit()
+    }
+
+    /// The result for operands that may have no binary form, if the operation is exact on any number.
+    pub fn apply_real(&self, args: &[Real]) -> Option<Real> {
+        Some(match (self, args) {
+            (Op::Less, [a, b]) => Fixed::from(a < b).into(),
+            (Op::Equal, [a, b]) => Fixed::from(a == b).into(),
+            (Op::Add, [a, b]) => a + b,
+            (Op::Sub, [a, b]) => a - b,
+            (Op::Mul, [a, b]) => a * b,
+            (Op::Min, [a, b]) => a.min(b).clone(),
+            (Op::Max, [a, b]) => a.max(b).clone(),
+            (Op::Abs, [a]) => (&Real::from(Fixed::ZERO) - a).max(a.clone()),
+            (&Op::Shift(places), [a]) => a * &Fixed::power_of_two(places).into(),
+            (Op::Unrounded(Function::Divide), [a, b]) => a.checked_div(b)?,
+            _ => return None,
+        })
     }
 
     /// Whether other operations may use the result.
@@ -159,6 +186,9 @@ impl Check {
     pub fn complaint(&self, value: impl std::fmt::Display) -> String {
         match &self.purpose {
             Purpose::Assumption => format!("{value} is outside the checked range {}", self.bounds),
+            Purpose::Measurement => {
+                format!("{value} is outside {}, the range that was assumed from sample data", self.bounds)
+            }
             Purpose::Assertion(what) => format!("assertion failed: {what}"),
             Purpose::Subscript(of) => format!("index {value} is outside {}, the range of {of}", self.bounds),
         }

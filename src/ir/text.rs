@@ -41,6 +41,17 @@ impl Design {
     }
 }
 
+impl Op {
+    /// One word for the kind of operation.
+    pub fn name(&self) -> String {
+        match self {
+            Op::Const(_) | Op::Inexact(_) => "constant".into(),
+            Op::Unrounded(function) | Op::Function(function, ..) => function.to_string(),
+            _ => self.to_string().chars().take_while(char::is_ascii_alphabetic).collect(),
+        }
+    }
+}
+
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

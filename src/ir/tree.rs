@@ -153,6 +153,15 @@ impl Tree {
         }
     }
 
+    /// Each value that decides whether or how often a block runs, with that block.
+    pub fn controls(&self) -> impl Iterator<Item = (ValueId, BlockId)> + '_ {
+        let stmts = self.blocks.iter().flat_map(|block| &block.stmts);
+        let entries = stmts.flat_map(|stmt| {
+            self.children(stmt).iter().filter_map(|&block| Some((self.control(*stmt)?, block)))
+        });
+        entries.chain(self.loops.iter().filter_map(|repeat| Some((repeat.until?, repeat.body))))
+    }
+
     /// The loop that a block is the body of, if it is one.
     pub fn loop_of(&self, block: BlockId) -> Option<&Loop> {
         if let Role::Body(repeat) = self.blocks[block].role { Some(&self.loops[repeat]) } else { None }

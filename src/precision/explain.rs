@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::analysis::{Analysis, Failure};
 use super::flow::{FlowId, Kind};
 use crate::error::Error;
-use crate::fixed::{Domain, Fixed, Function, MAX_BITS, Range};
-use crate::ir::{Design, Op, Purpose, Store, StoreKind, ValueId};
+use crate::fixed::{Domain, Fixed, Function, Grain, MAX_BITS, Range};
+use crate::ir::{Design, Op, Port, Purpose, Store, StoreKind, ValueId};
 
 /// More errors than this are seldom read, and a generator loop can repeat one without end.
 const MOST_ERRORS: usize = 10;
@@ -22,13 +22,19 @@ fn by_line(design: &Design, check: impl Fn(ValueId) -> Option<Error>) -> Vec<Err
     errors
 }
 
-/// The constants and the functions that are used with no rounding.
+/// The inputs, the constants and the functions that are used with no rounding.
 pub fn inexact_values(design: &Design) -> Vec<Error> {
     let ends = design.tree.loops.iter().filter_map(|repeat| repeat.end);
     let used = design.nodes.iter().flat_map(|node| node.args.iter().copied()).chain(ends);
     let unrounded: FxHashSet<_> =
         used.filter(|&id| matches!(design.nodes[id].op, Op::Unrounded(_))).collect();
-    by_line(design, |id| {
+    let is_real = |port: &&Port| port.domain.as_ref().is_some_and(|domain| domain.grain() == Grain::Real);
+    let ports = design.ports.iter().filter(is_real).map(|Port { name, site, .. }| {
+        Error::new(format!("`{name}` has real values, and no step")).at(*site).help(
+            "give it a step with `fixed(range, frac)`; an input of an `ideal` design takes one from the goal",
+        )
+    });
+    let values = by_line(design, |id| {
         if let Op::Unrounded(function) = &design.nodes[id].op {
             let (what, example) = match function {
                 Function::Divide => ("a quotient".into(), "(a / b)"),
@@ -46,7 +52,8 @@ pub fn inexact_values(design: &Design) -> Vec<Error> {
             ),
             _ => None,
         })
-    })
+    });
+    ports.take(MOST_ERRORS).chain(values).collect()
 }
 
 /// Operations that the ranges show to be wrong whenever they run.

@@ -15,7 +15,7 @@ pub fn known(length: Num) -> Option<usize> {
 #[track_caller]
 pub fn count(n: impl Operand) -> Num {
     let n = n.num();
-    match session::with(|session| Ok(session.draft.real_of(session.open(n.0)?))).flatten() {
+    match session::with(|session| Ok(session.draft.design.constant_at(session.open(n.0)?))).flatten() {
         Some(value) if known(n).is_none() => {
             session::fail(Error::new(format!(
                 "a count of elements must be a whole number from 0 up, not {value}"

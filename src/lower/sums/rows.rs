@@ -74,9 +74,7 @@ impl<'a> Finder<'a> {
         let (uses, depths) =
             (vec![Uses::default(); design.nodes.len()].into(), vec![0; design.nodes.len()].into());
         let mut finder = Self { design, plan, uses, depths };
-        let stmts = design.tree.blocks.iter().flat_map(|block| &block.stmts);
-        let controls = stmts.filter_map(|&stmt| design.tree.control(stmt));
-        for value in controls.chain(design.tree.loops.iter().filter_map(|repeat| repeat.until)) {
+        for (value, _) in design.tree.controls() {
             finder.uses[value].escapes = true;
         }
         for &id in order.iter().rev() {
