@@ -14,7 +14,7 @@ use crate::ir::{Design, Loop, ValueId};
 use crate::lower::{Product, Program, lower};
 use crate::precision::Plan;
 use crate::sim::native::Library;
-use crate::target::{Delay, Dsp, Target};
+use crate::target::{Dsp, Target};
 
 /// An accelerator whose every format has been inferred. Make one with [`accel`].
 pub struct Accel {
@@ -90,21 +90,14 @@ impl Accel {
     /// Sets the clock that pipelining aims for. Feedback that does not fit one period then takes
     /// several cycles; without a clock, it takes one long cycle.
     pub fn clock(mut self, mhz: f64) -> Result<Self> {
-        if !(0.001..=2000.0).contains(&mhz) {
-            return Err(Error::new(format!("a clock of {mhz} MHz is not between 0.001 and 2000")));
-        }
-        self.options.period = Some((1e6 / mhz) as Delay);
+        self.options.set_clock(mhz)?;
         Ok(self)
     }
 
     /// Sets the number of AXI4 masters, which the arrays share out in turn, and their width. The
     /// default is one of 512 bits.
     pub fn buses(mut self, count: usize, bits: u32) -> Result<Self> {
-        if !(1..=64).contains(&count) || !(32..=1024).contains(&bits) || !bits.is_power_of_two() {
-            let error = Error::new(format!("there cannot be {count} buses of {bits} bits"));
-            return Err(error.help("a design has 1 to 64 buses, of 32, 64, 128, 256, 512 or 1024 bits"));
-        }
-        self.options.buses = Buses { count, bits };
+        self.options.buses = Buses::new(count, bits)?;
         Ok(self)
     }
 

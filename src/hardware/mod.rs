@@ -33,7 +33,7 @@ mod variables;
 pub use dram::{Axi, Buses};
 pub use netlist::{Controller, Netlist, Part, RamId, Signal};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::Design;
 use crate::lower::Program;
 use crate::target::{Delay, Device, Fabric};
@@ -49,6 +49,14 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn set_clock(&mut self, mhz: f64) -> Result<()> {
+        if !(0.001..=2000.0).contains(&mhz) {
+            return Err(Error::new(format!("a clock of {mhz} MHz is not between 0.001 and 2000")));
+        }
+        self.period = Some((1e6 / mhz) as Delay);
+        Ok(())
+    }
+
     pub fn fabric(self) -> Fabric {
         Fabric::new(self.device, self.period)
     }

@@ -32,6 +32,14 @@ impl Default for Buses {
 }
 
 impl Buses {
+    pub fn new(count: usize, bits: u32) -> Result<Self> {
+        if !(1..=64).contains(&count) || !(32..=1024).contains(&bits) || !bits.is_power_of_two() {
+            let error = Error::new(format!("there cannot be {count} buses of {bits} bits"));
+            return Err(error.help("a design has 1 to 64 buses, of 32, 64, 128, 256, 512 or 1024 bits"));
+        }
+        Ok(Self { count, bits })
+    }
+
     /// The low bits of an address that lie within a beat.
     fn byte_bits(self) -> u32 {
         (self.bits / 8).ilog2()
