@@ -11,6 +11,7 @@ pub mod data;
 mod emit;
 mod error;
 pub mod fixed;
+mod frontend;
 mod hardware;
 mod ideal;
 mod ir;

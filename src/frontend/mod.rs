@@ -1,0 +1,4 @@
+//! Source files of other languages. Takes a path; gives the design, whose sites are the file's lines.
+
+mod fpcore;
+mod source;
