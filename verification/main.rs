@@ -11,6 +11,8 @@ mod corruption;
 mod fir;
 mod fixed_interface;
 mod fixed_properties;
+mod fpcore;
+mod fpcore_errors;
 mod functions;
 mod fuzz;
 mod gallery;

@@ -1,13 +1,17 @@
 //! The commands and their options.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::accel::Stage;
+use crate::fixed::{MAX_BITS, Rounding};
 use crate::hardware::Flow;
 use crate::sim::{DramTiming, Engine, Simulator};
 use crate::target::{Dsp, Target};
+
+const FRACS: RangeInclusive<i64> = -MAX_BITS as i64..=MAX_BITS as i64;
 
 /// Generates FPGA accelerators with inferred formats, and checks them bit for bit
 #[derive(Parser)]
@@ -54,7 +58,7 @@ pub enum Command {
         #[command(flatten)]
         bench: Bench,
     },
-    /// Show the ranges and formats that were inferred
+    /// Show the ranges, formats and error bounds that were inferred
     Analyze {
         #[command(flatten)]
         design: Choice,
@@ -69,9 +73,6 @@ pub enum Command {
     Synth {
         #[command(flatten)]
         design: Choice,
-        /// The placer's seed
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        seed: u32,
         /// How long each tool may run [default: 3600]
         #[arg(long, value_name = "SECONDS")]
         time_limit: Option<u32>,
@@ -86,13 +87,40 @@ pub enum Product {
     C,
 }
 
-#[derive(Args)]
+/// A design, and how it gets its bits.
+#[derive(Args, Clone)]
 pub struct Choice {
-    /// The design's name, as `list` shows it
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Take every format from a plan that `explore` wrote
+    #[arg(long, value_name = "FILE", help_heading = "Precision")]
+    pub plan: Option<PathBuf>,
+    /// Round every input, constant and operation to N fraction bits [default: 16, for FPCore]
+    #[arg(long, value_name = "N", conflicts_with_all = ["plan"], help_heading = "Precision")]
+    #[arg(allow_negative_numbers = true, value_parser = value_parser!(i32).range(FRACS))]
+    pub uniform_frac: Option<i32>,
+    /// How `--uniform-frac` rounds [default: even]
+    #[arg(long, value_name = "MODE", requires = "uniform_frac", conflicts_with_all = ["plan"])]
+    #[arg(help_heading = "Precision")]
+    pub rounding: Option<Rounding>,
+}
+
+/// A design, the hardware that it is for, and what is known and asked of it.
+#[derive(Args, Clone)]
+pub struct Subject {
+    /// The design's name, as `list` shows it, or a .fpcore file
     pub design: String,
     /// Set a parameter of the design
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     pub settings: Vec<(String, String)>,
+    #[command(flatten)]
+    pub hardware: HardwareOptions,
+    #[command(flatten)]
+    pub data: Inputs,
+}
+
+#[derive(Args, Clone)]
+pub struct HardwareOptions {
     /// The clock that pipelining aims for
     #[arg(long, value_name = "MHZ", allow_negative_numbers = true)]
     pub clock: Option<f64>,
@@ -116,23 +144,28 @@ pub struct Choice {
     pub bus_bits: Option<u32>,
 }
 
-#[derive(Args)]
-pub struct Data {
+#[derive(Args, Clone)]
+#[command(group = ArgGroup::new("given").args(["inputs", "args"]).multiple(true))]
+pub struct Inputs {
     /// Read an input from a .csv, .npy, .wav or .png file
     #[arg(long = "in", value_name = "PORT=FILE", value_parser = pair)]
     pub inputs: Vec<(String, String)>,
     /// Give an argument its value
     #[arg(long = "arg", value_name = "PORT=NUMBER", value_parser = pair)]
     pub args: Vec<(String, String)>,
-    /// Write an output to a .csv, .npy, .wav or .png file
-    #[arg(long = "out", value_name = "PORT=FILE", value_parser = pair)]
-    pub outputs: Vec<(String, String)>,
-    /// The seed for generated inputs, stalls and the state before reset
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    pub seed: u64,
+    /// The seed for generated inputs, stalls and the state before reset [default: 0], or for the placer [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// The length of each generated stream [default: 1000]
     #[arg(long, value_name = "N")]
     pub samples: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Data {
+    /// Write an output to a .csv, .npy, .wav or .png file
+    #[arg(long = "out", value_name = "PORT=FILE", value_parser = pair)]
+    pub outputs: Vec<(String, String)>,
     /// Cut an input of frames into frames of these lengths, over and over
     #[arg(long, value_name = "PORT=N,N,..", value_parser = pair)]
     pub frames: Vec<(String, String)>,

@@ -7,9 +7,10 @@ use super::{Answer, Params, Recipe};
 pub fn list(recipes: &[Recipe]) -> Answer {
     let (mut text, mut designs) = (String::new(), Vec::new());
     for recipe in recipes {
-        let (parameters, accel) = recipe.with_defaults(Params::default());
+        let (parameters, written) = recipe.write(Params::default());
+        let ideal = written.map(|written| written.ideal());
         let [inputs, outputs] = [true, false].map(|is_input| {
-            let ports = accel.iter().flat_map(|accel| &accel.design.ports);
+            let ports = ideal.iter().flat_map(|ideal| &ideal.design.ports);
             ports
                 .filter(|port| if is_input { port.kind.is_input() } else { port.kind.is_output() })
                 .map(|port| port.name.as_str())

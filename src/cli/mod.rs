@@ -15,7 +15,9 @@
 //! ```
 
 mod args;
+mod build;
 mod generate;
+mod inputs;
 mod list;
 mod params;
 mod recipe;
@@ -31,6 +33,7 @@ pub use params::Params;
 pub use recipe::Recipe;
 
 use self::args::{Cli, Command};
+use self::build::build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::synth::Synth;
 
@@ -63,22 +66,26 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
     match &cli.command {
         Command::List => Ok(list::list(recipes)),
         Command::Gen { design, output, emit } => {
-            generate::generate(&recipe::build(recipes, design)?, output.as_deref(), emit)
+            generate::generate(&build(recipes, design)?, output.as_deref(), emit)
         }
         Command::Sim { design, data, engine } => {
-            simulate::sim(&recipe::build(recipes, design)?, data, *engine)
+            simulate::sim(&build(recipes, design)?, &design.subject.data, data, *engine)
         }
         Command::Cosim { design, data, bench } => {
-            simulate::cosim(&recipe::build(recipes, design)?, data, bench)
+            simulate::cosim(&build(recipes, design)?, &design.subject.data, data, bench)
         }
-        Command::Synth { design, seed, time_limit } => {
-            let synth = recipe::build(recipes, design)?.synth()?.seed(*seed);
+        Command::Synth { design, time_limit } => {
+            // Here the seed is the placer's, and must not change the design.
+            let mut design = design.clone();
+            let seed = u32::try_from(design.subject.data.seed.take().unwrap_or(1));
+            let seed = seed.map_err(|_| Error::new("the placer's seed has at most 32 bits"))?;
+            let synth = build(recipes, &design)?.synth()?.seed(seed);
             let limit = time_limit.map(|seconds| Duration::from_secs(seconds.into()));
             let synthesis = limit.into_iter().fold(synth, Synth::time_limit).run()?;
             Ok(Answer { text: synthesis.to_string(), json: serde_json::json!(synthesis), failure: None })
         }
         Command::Analyze { design, all, stage } => {
-            let accel = recipe::build(recipes, design)?;
+            let accel = build(recipes, design)?;
             if let Some(stage) = *stage {
                 let text = accel.text(stage)?;
                 return Ok(Answer { json: serde_json::json!({ "text": text }), text, failure: None });

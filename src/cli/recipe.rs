@@ -1,12 +1,10 @@
 //! A design that the command line can build by name.
 
-use super::args::Choice;
 use super::params::Params;
 use crate::accel::Accel;
-use crate::error::{Error, Result};
-use crate::hardware::Buses;
+use crate::error::Result;
+use crate::hardware::Options;
 use crate::ideal::Ideal;
-use crate::target::Dsp;
 
 /// A name, a line about the design, and the function that builds it from its parameters.
 #[derive(Clone, Copy)]
@@ -44,35 +42,44 @@ impl Recipe {
 
     /// Builds the design. A faulty or unknown setting is an error.
     pub fn build(&self, params: Params) -> Result<Accel> {
-        self.with_defaults(params).1
+        self.write(params).1?.build()
     }
 
     /// Each parameter with its default, and the design.
-    pub(super) fn with_defaults(&self, params: Params) -> (Vec<(String, String)>, Result<Accel>) {
-        let accel = match self.function {
-            Function::Accel(function) => function(&params),
-            Function::Ideal(function) => function(&params).and_then(|ideal| ideal.build()),
+    pub(super) fn write(&self, params: Params) -> (Vec<(String, String)>, Result<Written>) {
+        let written = match self.function {
+            Function::Accel(function) => function(&params).map(|accel| Written::Accel(accel.into())),
+            Function::Ideal(function) => function(&params).map(Written::Ideal),
         };
-        params.finish(self.name).map_or_else(|error| (Vec::new(), Err(error)), |declared| (declared, accel))
+        params.finish(self.name).map_or_else(|error| (Vec::new(), Err(error)), |declared| (declared, written))
     }
 }
 
-pub(super) fn build(recipes: &[Recipe], choice: &Choice) -> Result<Accel> {
-    let Some(recipe) = recipes.iter().find(|recipe| recipe.name == choice.design) else {
-        let names: Vec<_> = recipes.iter().map(|recipe| recipe.name).collect();
-        let error = Error::new(format!("there is no design `{}`", choice.design));
-        return Err(error.help(format!("the designs are: {}", names.join(", "))));
-    };
-    let mut accel = recipe.build(Params::new(choice.settings.iter().cloned()))?;
-    if choice.buses.is_some() || choice.bus_bits.is_some() {
-        let Buses { count, bits } = Buses::default();
-        accel = accel.buses(choice.buses.unwrap_or(count), choice.bus_bits.unwrap_or(bits))?;
+/// A design as its source gives it: with its bits, or without.
+pub(super) enum Written {
+    Accel(Box<Accel>),
+    Ideal(Ideal),
+}
+
+impl Written {
+    pub fn ideal(&self) -> Ideal {
+        match self {
+            Self::Accel(accel) => accel.ideal(),
+            Self::Ideal(ideal) => ideal.clone(),
+        }
     }
-    accel = choice.interface.into_iter().fold(accel, Accel::interface);
-    accel = choice.target.into_iter().fold(accel, Accel::target);
-    accel = choice.dsp.or(choice.no_dsp.then_some(Dsp::None)).into_iter().fold(accel, Accel::dsp);
-    match choice.clock {
-        Some(mhz) => accel.clock(mhz),
-        None => Ok(accel),
+
+    pub fn options(&mut self) -> &mut Options {
+        match self {
+            Self::Accel(accel) => &mut accel.options,
+            Self::Ideal(ideal) => &mut ideal.options,
+        }
+    }
+
+    pub fn build(self) -> Result<Accel> {
+        match self {
+            Self::Accel(accel) => Ok(*accel),
+            Self::Ideal(ideal) => ideal.build(),
+        }
     }
 }

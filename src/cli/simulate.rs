@@ -6,10 +6,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::Answer;
-use super::args::{Bench, Data};
+use super::args::{Bench, Data, Inputs};
 use crate::accel::Accel;
 use crate::error::{Error, Result};
-use crate::fixed::Real;
 use crate::report::table;
 use crate::sim::{Activity, Engine, Outcome, Produced, Simulation};
 
@@ -18,16 +17,19 @@ const SHOWN: usize = 8;
 /// A shorter run shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 
-pub fn sim(accel: &Accel, data: &Data, engine: Option<Engine>) -> Result<Answer> {
-    let outcome = with_data(engine.into_iter().fold(accel.sim(), Simulation::engine), data)?.verdict()?;
+pub fn sim(accel: &Accel, inputs: &Inputs, data: &Data, engine: Option<Engine>) -> Result<Answer> {
+    let outcome =
+        with_data(engine.into_iter().fold(accel.sim(), Simulation::engine), inputs, data)?.verdict()?;
     let headline = format!("ran {} samples in {:.3} s\n", outcome.samples, outcome.model_seconds);
     let json = json!({ "engine": outcome.engine, "seconds": outcome.model_seconds, "cycles": null });
     Ok(answer(headline, json, outcome, data))
 }
 
-pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
-    let simulation =
-        with_data(accel.cosim(), data)?.simulator(bench.simulator).stall(bench.stall).dram(bench.dram);
+pub fn cosim(accel: &Accel, inputs: &Inputs, data: &Data, bench: &Bench) -> Result<Answer> {
+    let simulation = with_data(accel.cosim(), inputs, data)?
+        .simulator(bench.simulator)
+        .stall(bench.stall)
+        .dram(bench.dram);
     let outcome = bench.trace.iter().fold(simulation, Simulation::trace).verdict()?;
     let Outcome { values_compared, cycles, hardware_seconds, controllers, mismatch, .. } = &outcome;
     let verdict = if mismatch.is_none() { "matched" } else { "MISMATCH" };
@@ -66,15 +68,8 @@ pub fn cosim(accel: &Accel, data: &Data, bench: &Bench) -> Result<Answer> {
     Ok(answer(headline, json, outcome, data))
 }
 
-fn with_data<'a>(mut simulation: Simulation<'a>, data: &Data) -> Result<Simulation<'a>> {
-    for (port, text) in &data.args {
-        let value: Real = text
-            .trim()
-            .parse()
-            .map_err(|error: Error| Error::new(format!("--arg {port}: {}", error.message())))?;
-        simulation = simulation.arg(port, value);
-    }
-    simulation = data.inputs.iter().fold(simulation, |it, (port, path)| it.input_file(port, path));
+fn with_data<'a>(simulation: Simulation<'a>, inputs: &Inputs, data: &Data) -> Result<Simulation<'a>> {
+    let mut simulation = inputs.feed(simulation)?;
     simulation = data.outputs.iter().fold(simulation, |it, (port, path)| it.output_file(port, path));
     for (port, text) in &data.frames {
         let lengths = text.split(',').map(|length| length.trim().parse()).collect::<Result<Vec<usize>, _>>();
@@ -82,8 +77,7 @@ fn with_data<'a>(mut simulation: Simulation<'a>, data: &Data) -> Result<Simulati
         simulation = simulation.frames(port, lengths.map_err(faulty)?);
     }
     simulation = data.max_trips.into_iter().fold(simulation, Simulation::max_trips);
-    simulation = data.samples.into_iter().fold(simulation, Simulation::samples);
-    Ok(simulation.seed(data.seed).keep(SHOWN).progress(progress_bar()))
+    Ok(simulation.keep(SHOWN).progress(progress_bar()))
 }
 
 /// Draws on standard error, and only if that is a terminal.

@@ -1,0 +1,81 @@
+//! Takes the options that name a design and its precision; gives the accelerator.
+
+use std::path::Path;
+
+use super::args::{Choice, HardwareOptions, Subject};
+use super::params::Params;
+use super::recipe::{Recipe, Written};
+use crate::accel::Accel;
+use crate::choices::PrecisionPlan;
+use crate::error::{Error, Result};
+use crate::hardware::{Buses, Options};
+use crate::ideal::Ideal;
+use crate::target::Dsp;
+
+/// The fraction bits of an FPCore program for which nothing is asked.
+const DEFAULT_FRAC: i32 = 16;
+
+pub fn build(recipes: &[Recipe], choice: &Choice) -> Result<Accel> {
+    let subject = &choice.subject;
+    if let Some(path) = &choice.plan {
+        let plan = PrecisionPlan::read(path)?;
+        let settings = plan.settings.clone().into_iter().chain(subject.settings.iter().cloned());
+        return subject.written(recipes, Params::new(settings))?.ideal().planned(&plan);
+    }
+    let written = subject.written(recipes, Params::new(subject.settings.iter().cloned()))?;
+    match choice.uniform_frac {
+        Some(frac) => written.ideal().uniform(frac, choice.rounding.unwrap_or_default()),
+        None => subject.finish(written),
+    }
+}
+
+impl Subject {
+    pub fn fpcore_file(&self) -> Option<&Path> {
+        Some(Path::new(&self.design))
+            .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("fpcore")))
+    }
+
+    /// The design with these parameters, and with the options for its hardware.
+    pub(super) fn written(&self, recipes: &[Recipe], params: Params) -> Result<Written> {
+        let mut written = match self.fpcore_file() {
+            Some(path) => {
+                let name: String = params.get("name", String::new());
+                params.finish(&self.design)?;
+                Written::Ideal(Ideal::from_fpcore(path, Some(&*name).filter(|name| !name.is_empty()))?)
+            }
+            None => find(recipes, &self.design)?.write(params).1?,
+        };
+        self.hardware.apply(written.options())?;
+        Ok(written)
+    }
+
+    /// Gives the design the bits that it states.
+    pub(super) fn finish(&self, written: Written) -> Result<Accel> {
+        if self.fpcore_file().is_none() {
+            return written.build();
+        }
+        eprintln!("note: using `--uniform-frac {DEFAULT_FRAC}`; `--max-error` chooses the formats for you");
+        written.ideal().uniform(DEFAULT_FRAC, Default::default())
+    }
+}
+
+fn find<'a>(recipes: &'a [Recipe], name: &str) -> Result<&'a Recipe> {
+    recipes.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
+        let names: Vec<_> = recipes.iter().map(|recipe| recipe.name).collect();
+        let error = Error::new(format!("there is no design `{name}`"));
+        error.help(format!("give a .fpcore file, or one of: {}", names.join(", ")))
+    })
+}
+
+impl HardwareOptions {
+    fn apply(&self, options: &mut Options) -> Result<()> {
+        if self.buses.is_some() || self.bus_bits.is_some() {
+            let Buses { count, bits } = Buses::default();
+            options.buses = Buses::new(self.buses.unwrap_or(count), self.bus_bits.unwrap_or(bits))?;
+        }
+        options.flow = self.interface.unwrap_or(options.flow);
+        options.device.target = self.target.or(options.device.target);
+        options.device.dsp = self.dsp.or(self.no_dsp.then_some(Dsp::None)).unwrap_or(options.device.dsp);
+        self.clock.map_or(Ok(()), |mhz| options.set_clock(mhz))
+    }
+}
