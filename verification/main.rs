@@ -23,6 +23,7 @@ mod pins;
 mod pipelining;
 mod quantize;
 mod ranges;
+mod report;
 mod rows;
 mod run_time_checks;
 mod signal_gallery;

@@ -1,16 +1,17 @@
-//! Tells reports and test benches about the hardware's loops.
+//! Tells reports and test benches about the hardware's loops and memories.
 
 use std::collections::BTreeMap;
 
 use super::kernel::Action;
-use super::netlist::{Controller, Netlist};
+use super::memory::Banking;
+use super::netlist::{Banked, Controller, Netlist, RamId, Timetable};
 use super::pipeline::Status;
 use super::queue::Size;
 use super::schedule::Pipeline;
 use super::tasks::Resource;
 use super::tokens::name_of;
 use crate::ir::{Design, LoopId};
-use crate::lower::{Id, Program, Word};
+use crate::lower::{Arith, Id, Kind, Program, Word};
 
 /// Adds what reports and test benches need to know.
 pub fn describe(
@@ -54,6 +55,7 @@ pub fn describe(
     let activity = netlist.wire("activity", Word::unsigned(bits.len() as u32));
     netlist.drive(activity, word);
     netlist.activity = Some(activity);
+    netlist.timetables = pipelines.iter().map(|(pipeline, _)| timetable(program, pipeline)).collect();
     netlist.stages = pipelines.iter().map(|(pipeline, _)| u64::from(pipeline.depth) + 1).sum();
 
     if let [(Pipeline { kernel, stages, .. }, _)] = pipelines[..]
@@ -74,6 +76,55 @@ pub fn describe(
             .map(|(id, _)| stages[id]);
         netlist.latency = shown.max().zip(taken.min()).and_then(|(shown, taken)| shown.checked_sub(taken));
     }
+}
+
+/// The banks of each memory. The netlist's first RAMs are the program's memories, in order.
+pub fn banked(program: &Program, banking: &Banking) -> Vec<Banked> {
+    let banked = program.memories.iter_enumerated().filter_map(|(id, memory)| {
+        let layout = banking.layouts.get(&id)?;
+        let first = RamId::new(layout.first_bank.index());
+        Some(Banked {
+            name: memory.name.clone(),
+            shape: memory.shape.clone(),
+            buffers: layout.buffers.map_or(1, |buffers| buffers.count),
+            banks: first..first + layout.banks(),
+        })
+    });
+    banked.collect()
+}
+
+fn timetable(program: &Program, Pipeline { kernel, stages, interval, .. }: &Pipeline) -> Timetable {
+    let mut counts = Vec::<BTreeMap<_, usize>>::new();
+    for &id in &kernel.cells {
+        if let Some(work) = work(program, &kernel.graph[id].kind) {
+            let stage = stages[id] as usize;
+            counts.resize_with(counts.len().max(stage + 1), BTreeMap::new);
+            *counts[stage].entry(work).or_default() += 1;
+        }
+    }
+    let in_words = |((verb, object), count)| (format!("{verb} {object}").trim_end().to_owned(), count);
+    let stages = counts.into_iter().map(|stage| stage.into_iter().map(in_words).collect());
+    Timetable { name: kernel.name.clone(), interval: *interval, stages: stages.collect() }
+}
+
+/// What a cell does, and to what, unless it is only wiring or bookkeeping.
+fn work<'a>(program: &'a Program, kind: &Kind<Action>) -> Option<(&'static str, &'a str)> {
+    let verb = match kind {
+        Kind::Arith(Arith::Add | Arith::Sub) => "add",
+        Kind::Arith(Arith::Mul) => "multiply",
+        Kind::Arith(Arith::And | Arith::Or | Arith::Xor) => "logic",
+        Kind::Arith(Arith::Less | Arith::Equal) => "compare",
+        Kind::Arith(Arith::Mux) => "choose",
+        Kind::Effect(Action::Call(_)) => "black box",
+        Kind::Effect(Action::Get(_)) => "read register",
+        Kind::Effect(Action::Set(_)) => "write register",
+        Kind::Effect(Action::Read(..)) => "read memory",
+        Kind::Effect(Action::Write(..)) => "write memory",
+        Kind::Effect(Action::Pop(channel, _)) => return Some(("take", &program.channels[*channel].name)),
+        Kind::Effect(Action::Push(channel, _)) => return Some(("send", &program.channels[*channel].name)),
+        _ => return None,
+    };
+    Some((verb, ""))
 }
 
 fn hazard(program: &Program, resource: Resource) -> String {

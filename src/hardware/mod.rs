@@ -31,7 +31,7 @@ mod values;
 mod variables;
 
 pub use dram::{Axi, Buses};
-pub use netlist::{Controller, Netlist, Part, RamId, Signal};
+pub use netlist::{Controller, Netlist, Part, RamId, Signal, Timetable};
 
 use crate::error::{Error, Result};
 use crate::ir::Design;
@@ -106,6 +106,7 @@ pub fn build(design: &Design, mut program: Program, options: Options) -> Result<
     depths::size(&mut program, &pipelines, &engines.round_trips);
     let (mut netlist, statuses) = assemble::assemble(design, &program, &pipelines, &engines.clients, options);
     describe::describe(&mut netlist, design, &program, pipelines.iter().zip(&statuses).collect(), &waits);
+    netlist.banked = describe::banked(&program, &banking);
     replicate::replicate(&mut netlist);
     Ok(netlist)
 }

@@ -1,6 +1,7 @@
 //! The netlist: words of logic, registers and memories on one clock.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -98,6 +99,22 @@ pub struct Controller {
     pub count: u32,
 }
 
+/// A pipeline, as reports show it.
+pub struct Timetable {
+    pub name: String,
+    pub interval: u32,
+    /// What starts in each stage, and how many of each.
+    pub stages: Vec<Vec<(String, usize)>>,
+}
+
+/// A memory of the design, as the hardware cuts it up.
+pub struct Banked {
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub buffers: usize,
+    pub banks: Range<RamId>,
+}
+
 #[derive(Default)]
 pub struct Netlist {
     pub fabric: Fabric,
@@ -111,6 +128,8 @@ pub struct Netlist {
     /// A word for test benches. Its lowest bit is set while anything moves.
     pub activity: Option<Id>,
     pub controllers: Vec<Controller>,
+    pub timetables: Vec<Timetable>,
+    pub banked: Vec<Banked>,
     /// The stages of all pipelines together.
     pub stages: u64,
     /// The cycles from an input to its output, where the design is one pipeline.

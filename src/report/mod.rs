@@ -1,8 +1,10 @@
 //! What the compiler found out about a design, for people and for scripts.
 
 mod analysis;
+mod page;
 mod synthesis;
 mod table;
 
 pub use analysis::{Analysis, Signal};
+pub use page::Page;
 pub(crate) use table::table;

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use self::blast::{FlipFlop, blast, flip_flop};
 use self::gates::{Bit, Column, Gates, Node, NodeId, Role, Unit, Usage};
-use crate::hardware::Netlist;
+use crate::hardware::{Netlist, Part, RamId};
 use crate::lower::{Id, Word};
 use crate::target::{Area, Bill, Item, Store, Target};
 
@@ -34,21 +34,25 @@ pub struct Estimate {
     /// What the logic cells are made up of.
     #[serde(skip)]
     pub items: BTreeMap<Item, u64>,
+    /// The block RAMs that each memory takes.
+    #[serde(skip)]
+    pub(crate) brams_of: BTreeMap<RamId, u64>,
 }
 
 pub fn estimate(netlist: &Netlist) -> Estimate {
     let target = netlist.fabric.device.target.unwrap_or_default();
     let (gates, needed) = blast(netlist, target);
     let usage = gates.usage(&needed);
-    let (bill, flip_flops) = Default::default();
-    let mut count = Count { netlist, target, gates: &gates, usage: &usage, needed, bill, flip_flops };
+    let (bill, flip_flops, brams_of) = Default::default();
+    let mut count =
+        Count { netlist, target, gates: &gates, usage: &usage, needed, bill, flip_flops, brams_of };
     for (unit, live) in gates.units.iter().zip(&usage.columns).filter(|(_, live)| !live.is_empty()) {
         count.unit(unit, live);
     }
     count.flip_flops();
-    let Count { mut bill, needed, .. } = count;
+    let Count { mut bill, needed, brams_of, .. } = count;
     bill += luts::cover(&gates, &usage.loads, &needed, target);
-    Estimate { target, area: target.price(&bill), items: bill.items }
+    Estimate { target, area: target.price(&bill), items: bill.items, brams_of }
 }
 
 struct Count<'a> {
@@ -61,6 +65,7 @@ struct Count<'a> {
     bill: Bill,
     /// Each with its register and its column, unless a memory adds it.
     flip_flops: FxHashMap<FlipFlop, Option<(Id, usize)>>,
+    brams_of: BTreeMap<RamId, u64>,
 }
 
 impl Count<'_> {
@@ -128,6 +133,9 @@ impl Count<'_> {
             kept().filter(|&(_, &is_live)| is_live).map(|(column, _)| column[0]).collect();
         let used_bits = written.len() as u64;
         let mut bill = self.target.memory(store, &kept().map(|(_, &is_live)| is_live).collect::<Vec<_>>());
+        if let Some(ram) = self.netlist.graph[id].effect().and_then(Part::ram) {
+            *self.brams_of.entry(ram).or_default() += bill.counted.brams;
+        }
         let address = || unit.controls.iter().filter(|bit| bit.varies());
         match (bill.counted.brams > 0, self.netlist.graph[id].args.len() > 1) {
             (false, true) => bill.counted.flip_flops += used_bits,
