@@ -77,6 +77,14 @@ pub enum Command {
         #[arg(long, value_name = "SECONDS")]
         time_limit: Option<u32>,
     },
+    /// Write one HTML page of a design's formats, errors, area, schedule and memories
+    Report {
+        #[command(flatten)]
+        design: Choice,
+        /// The file to write [default: hdl_out/NAME/NAME.html]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -21,6 +21,7 @@ mod inputs;
 mod list;
 mod params;
 mod recipe;
+mod report;
 mod simulate;
 
 use std::io::Write;
@@ -84,6 +85,7 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
             let synthesis = limit.into_iter().fold(synth, Synth::time_limit).run()?;
             Ok(Answer { text: synthesis.to_string(), json: serde_json::json!(synthesis), failure: None })
         }
+        Command::Report { design, output } => report::report(&build(recipes, design)?, output.as_deref()),
         Command::Analyze { design, all, stage } => {
             let accel = build(recipes, design)?;
             if let Some(stage) = *stage {

@@ -9,4 +9,5 @@ mod verilog;
 
 pub use c::Software;
 pub use interface::{Interface, PinInfo, PortInfo};
+pub use names::identifier;
 pub use verilog::{Nets, verilog};
