@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::builder::session;
-use crate::choices::{Choices, PrecisionPlan, Verdict};
+use crate::choices::{Choices, PrecisionPlan, Trimmed, Verdict};
 use crate::data::Staged;
 use crate::emit::{self, Interface, Software};
 use crate::error::{Error, Result};
@@ -75,6 +75,11 @@ impl Accel {
     /// The design as it was written, to be given other formats. It keeps the options for the hardware.
     pub fn ideal(&self) -> Ideal {
         Ideal { options: self.options, ..self.ideal.clone() }
+    }
+
+    /// The design with its roundings, before its functions became units. Values have the same numbers.
+    pub(crate) fn trimmed(&self) -> Result<Trimmed> {
+        self.choices.apply(&self.ideal.design)
     }
 
     /// The choices that gave the design its bits.

@@ -4,12 +4,14 @@
 //! [`Accel::hardware`], or run it with [`Accel::sim`] and [`Accel::cosim`].
 
 mod accel;
+mod accuracy;
 pub mod builder;
 mod choices;
 pub mod cli;
 pub mod data;
 mod emit;
 mod error;
+mod explore;
 pub mod fixed;
 mod frontend;
 mod hardware;
@@ -42,7 +44,7 @@ pub mod prelude {
     pub use crate::builder::*;
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
-    pub use crate::sim::{Engine, Simulator, eval};
+    pub use crate::sim::{Engine, Samples, Simulator, eval};
     pub use crate::{Accel, Dsp, Error, Flow, Ideal, PrecisionPlan, Result, Target, accel, ideal, record};
 }
 

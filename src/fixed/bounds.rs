@@ -177,7 +177,12 @@ impl Domain {
 
     /// The value that stands in a lane that holds none.
     pub(crate) fn nearest_zero(&self) -> Fixed {
-        (&Fixed::ZERO).clamp(self.range.min(), self.range.max()).clone()
+        self.nearest(&Fixed::ZERO)
+    }
+
+    /// `value`, or the end that it lies beyond.
+    pub(crate) fn nearest(&self, value: &Fixed) -> Fixed {
+        value.clamp(self.range.min(), self.range.max()).clone()
     }
 
     /// Whether `value` is one of the steps.
@@ -202,7 +207,7 @@ impl Domain {
         let step = value.round(self.range.frac(), self.rounding);
         // Only a value that rounds onto an end, or past one, can lie outside the bounds.
         if (*self.range.min() < step && step < *self.range.max()) || self.bounds.contains(&value) {
-            return Ok(((&step).clamp(self.range.min(), self.range.max()).clone(), false));
+            return Ok((self.nearest(&step), false));
         }
         Err(value)
     }

@@ -39,6 +39,11 @@ impl Function {
         if matches!(self, Self::Divide | Self::Atan2) { 2 } else { 1 }
     }
 
+    /// Whether its unit, for this mode, gives either of the steps around the true value.
+    pub fn is_faithful(&self, mode: Rounding) -> bool {
+        mode.is_nearest() && *self != Self::Divide
+    }
+
     /// Whether the function has a value wherever its last operand lies from `min` to `max`.
     pub fn is_defined(&self, min: &Fixed, max: &Fixed) -> bool {
         match self {

@@ -1,8 +1,10 @@
 //! Numbers, formats, ranges and rounding. Nothing here loses a bit unless it is told how.
 
 mod bounds;
+mod enclosure;
 mod format;
 mod function;
+mod interval;
 mod modes;
 mod number;
 mod range;
@@ -12,6 +14,7 @@ pub use bounds::{Bounds, Domain};
 pub(crate) use bounds::{Grain, check_frac};
 pub use format::Format;
 pub(crate) use function::{Custom, Function, half_pi, two_over_pi};
+pub(crate) use interval::Interval;
 pub use modes::{Overflow, Rounding};
 pub use number::Fixed;
 pub use range::Range;

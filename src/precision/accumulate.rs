@@ -54,7 +54,7 @@ impl Analysis {
     }
 
     /// The bound takes saturation and wrapping never to happen, which is then checked.
-    fn kept_its_operand(&self, id: FlowId) -> bool {
+    pub fn kept_its_operand(&self, id: FlowId) -> bool {
         let node = &self.graph.nodes[id];
         match node.kind {
             Kind::Op(Op::Wrap { .. } | Op::Saturate(_) | Op::Check(_)) => {

@@ -6,11 +6,12 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::curves::Curves;
 use super::facts::Fact;
 use super::flow::{FlowId, Graph, Kind};
-use super::interval;
 use super::linear::{Form, Symbol};
 use super::plan::Limits;
+use super::{explain, interval};
 use crate::error::Error;
 use crate::fixed::{Fixed, Function, Range, Real, Rounding};
 use crate::ir::{BlockId, Design, Op, StoreKind};
@@ -30,6 +31,8 @@ pub enum Failure {
         carries: Vec<FlowId>,
         cycle: Vec<FlowId>,
         counted: bool,
+        /// Whether the cycle is a linear filter that could not be proven stable.
+        is_unstable: bool,
         last: Range,
     },
     /// Bounding the feedback through this carry takes too long.
@@ -47,6 +50,10 @@ pub struct Analysis {
     pub limits: FxHashMap<FlowId, Limits>,
     /// The nodes that lie on a cycle.
     pub in_cycles: FxHashSet<FlowId>,
+    /// Bounds from a filter's gains, while its cycle is evaluated.
+    pub ceilings: FxHashMap<FlowId, Range>,
+    pub curves: Curves,
+    pub gain_budget: usize,
     form_budget: usize,
     /// How many nodes have been evaluated, counting repeats.
     pub work: usize,
@@ -57,8 +64,16 @@ pub struct Analysis {
 type Outcome = Option<(Range, Option<Form>)>;
 
 impl Analysis {
+    /// Every range of a design. See [`Graph::of`] for `follows_arrays`.
+    pub fn of(design: &Design, follows_arrays: bool) -> Result<Self, Error> {
+        Error::all(explain::inexact_values(design))?;
+        let mut analysis = Self::new(Graph::of(design, follows_arrays));
+        analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
+        Ok(analysis)
+    }
+
     pub fn new(graph: Graph) -> Self {
-        let (ranges, forms, guards, limits, in_cycles) = Default::default();
+        let (ranges, forms, guards, limits, in_cycles, ceilings, curves) = Default::default();
         let mut analysis = Self {
             graph,
             ranges,
@@ -66,6 +81,9 @@ impl Analysis {
             guards,
             limits,
             in_cycles,
+            ceilings,
+            curves,
+            gain_budget: super::recursive::WHOLE_BUDGET,
             form_budget: FORM_BUDGET.0,
             work: 0,
             cycles: 0,
@@ -100,7 +118,8 @@ impl Analysis {
             self.form_budget = self.form_budget.saturating_sub(size);
         }
         self.forms[id] = form.map(Box::new);
-        self.assign(id, range)
+        let ceiling = self.ceilings.get(&id);
+        self.assign(id, range.map(|range| ceiling.into_iter().fold(range, Range::tightened)))
     }
 
     pub fn assign(&mut self, id: FlowId, range: Option<Range>) -> Result<(), Failure> {
@@ -182,10 +201,8 @@ impl Analysis {
                 node.value.and_then(|value| form(0).delayed(design.nodes[value].block, steps))
             }
             _ if self.changes_nothing(id, &args) => Some(form(0).into_owned()),
-            // Feedback such as `y + (x - y).round()` shrinks only if the `y` within still cancels.
-            Op::Round(..) if self.cycles > 0 => {
-                Some(self.small_form(inputs[0]).plus(&Fixed::ONE, &Form::symbol(id, true)))
-            }
+            // In `y + (x - y).round()`, the `y` within still cancels.
+            Op::Round(..) => Some(self.small_form(inputs[0]).plus(&Fixed::ONE, &Form::symbol(id, true))),
             Op::Function(Function::Divide, ..) if self.cycles > 0 => args[1].constant().and_then(|divisor| {
                 let reciprocal = Real::from(Fixed::ONE).checked_div(&divisor.clone().into())?;
                 let product = self
@@ -251,7 +268,7 @@ impl Analysis {
         })
     }
 
-    fn runs_once(&self, design: &Design, body: BlockId) -> bool {
+    pub fn runs_once(&self, design: &Design, body: BlockId) -> bool {
         self.trips(design, body).is_some_and(|trips| *trips.max() <= Fixed::ONE)
     }
 

@@ -172,7 +172,7 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
                 .at(*site)
                 .help("nest fewer loops around it")
         }
-        Failure::Unbounded { carries, cycle, counted, last } => {
+        Failure::Unbounded { carries, cycle, counted, is_unstable, last } => {
             let store = store_of(carries[carries.len() - 1]);
             let Store { name, site, .. } = &design.stores[store];
             let nodes = || cycle.iter().filter_map(|&id| Some(&design.nodes[value_of(id)?]));
@@ -188,6 +188,11 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
             let growth =
                 if counted { format!("past the limit of {MAX_BITS} bits") } else { "without bound".into() };
             let error = Error::new(format!("`{name}` can grow {growth}")).at(site);
+            if is_unstable {
+                return error
+                    .note("its feedback is an unstable filter: a pole is on or outside the unit circle, or too near it to tell")
+                    .help("check the coefficients, their signs and their bits; or add `.saturate(lo..hi)` or `.checked(lo..hi)`");
+            }
             let sums = nodes().filter(|node| !counted && matches!(node.op, Op::Add | Op::Sub));
             let term = sums.flat_map(|node| &node.args).find_map(|&arg| {
                 let flow = analysis.graph.of_value[arg].filter(|flow| cycle.binary_search(flow).is_err())?;

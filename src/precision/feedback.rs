@@ -1,4 +1,4 @@
-//! Evaluates a whole graph, bounding each cycle by a trip count or by a fixed point.
+//! Evaluates a whole graph, bounding each cycle by a trip count, a filter's gain or a fixed point.
 //!
 //! Cycles are solved from the outermost loop in (Bourdoncle, 1993), with widening to thresholds
 //! and then narrowing (Cousot and Cousot, 1992).
@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use super::analysis::{Analysis, Failure, hull};
+use super::filter::Refusal;
 use super::flow::{FlowId, Kind};
 use crate::fixed::{Fixed, Function, Range, Rounding};
 use crate::ir::{BlockId, Design, Op};
 use crate::order;
 
 /// A loop of at most this many trips is followed through all of them.
-const SHORT_LOOP: usize = 64;
+pub const SHORT_LOOP: usize = 64;
 /// A longer one is too, if it has no fixed point and takes at most this many evaluations.
 const LONG_LOOP_WORK: usize = 1 << 21;
 const ROUNDS_BEFORE_WIDENING: usize = 3;
@@ -21,24 +22,50 @@ const NARROWING_ROUNDS: usize = 12;
 const WORK_LIMIT: (usize, usize) = (1 << 24, 256);
 
 /// The nodes that feed one another through a loop.
-struct Cycle<'a> {
-    nodes: &'a [FlowId],
+pub struct Cycle<'a> {
+    pub nodes: &'a [FlowId],
     /// Those of the outermost loop.
-    carries: Vec<FlowId>,
+    pub carries: Vec<FlowId>,
     /// The rest, as they fall apart once the carries are given.
-    parts: Vec<Vec<FlowId>>,
+    pub parts: Vec<Vec<FlowId>>,
+    /// The most trips of that loop, if they limit how often a value goes round.
+    pub trips: Option<usize>,
 }
 
 impl Analysis {
     pub fn solve_all(&mut self, design: &Design) -> Result<(), Failure> {
-        let needs = |node: usize| self.graph.needs(design, FlowId::new(node)).map(FlowId::index);
         let mut nodes = Vec::new();
-        order::components(self.graph.nodes.len(), needs).iter().try_for_each(|part| {
+        self.order(design).iter().try_for_each(|part| {
             nodes.clear();
             nodes.extend(part.iter().map(|&node| FlowId::from_raw(node)));
             self.in_cycles.extend(nodes.iter().filter(|_| part.len() > 1));
-            self.solve(design, &nodes)
+            self.solve(design, &nodes)?;
+            if let [alone] = nodes[..] {
+                self.subdivide(design, alone);
+            }
+            Ok(())
         })
+    }
+
+    /// The graph's cycles and its other nodes, each after those that it needs.
+    pub fn order(&self, design: &Design) -> order::Components {
+        let needs = |node: usize| self.graph.needs(design, FlowId::new(node)).map(FlowId::index);
+        order::components(self.graph.nodes.len(), needs)
+    }
+
+    /// The most times that a value goes round the outermost loop of a cycle, if that is known.
+    pub fn most_trips(&self, design: &Design, nodes: &[FlowId]) -> Option<usize> {
+        // A delay remembers earlier runs of the loop, which no trip count limits.
+        let remembers = nodes.iter().any(|&id| matches!(self.graph.nodes[id].kind, Kind::Op(Op::Delay(_))));
+        let trips = self.trips(design, self.carried_by(nodes[0])?).filter(|_| !remembers)?;
+        Some(trips.max().to_i64().map_or(usize::MAX, |trips| trips as usize))
+    }
+
+    pub fn cycle<'a>(&self, design: &Design, nodes: &'a [FlowId]) -> Cycle<'a> {
+        // In program order, a cycle begins with a carry of its outermost loop.
+        let (carries, rest): (Vec<_>, Vec<_>) =
+            nodes.iter().partition(|&&id| self.carried_by(id) == self.carried_by(nodes[0]));
+        Cycle { nodes, carries, parts: self.components(design, &rest), trips: self.most_trips(design, nodes) }
     }
 
     /// The strongly connected components of the sorted `nodes`, each after those that it needs.
@@ -54,34 +81,32 @@ impl Analysis {
         if let [alone] = *nodes {
             return self.evaluate(design, alone);
         }
-        // In program order, a cycle begins with a carry of its outermost loop.
-        let outermost = self.carried_by(nodes[0]).expect("only a carry looks forwards");
         if self.work > WORK_LIMIT.0 + WORK_LIMIT.1 * self.graph.nodes.len() {
             return Err(Failure::Tangled(nodes[0]));
         }
-        // A delay remembers earlier runs of the loop, which no trip count limits.
-        let remembers = nodes.iter().any(|&id| matches!(self.graph.nodes[id].kind, Kind::Op(Op::Delay(_))));
-        let trips = self.trips(design, outermost).filter(|_| !remembers);
-        let trips = trips.map(|trips| trips.max().to_i64().map_or(usize::MAX, |trips| trips as usize));
-        if trips.is_some_and(|trips| trips > 1) && self.accumulate(design, nodes) {
+        if self.most_trips(design, nodes).is_some_and(|trips| trips > 1) && self.accumulate(design, nodes) {
             return Ok(());
         }
-        let (carries, rest): (Vec<_>, Vec<_>) =
-            nodes.iter().partition(|&&id| self.carried_by(id) == Some(outermost));
-        let cycle = Cycle { nodes, carries, parts: self.components(design, &rest) };
+        let (cycle, mut is_unstable) = (self.cycle(design, nodes), false);
         self.cycles += 1;
-        let result = match trips {
+        let result = match cycle.trips {
             Some(trips) if trips <= SHORT_LOOP => self.follow(design, &cycle, trips),
-            _ => self.widen(design, &cycle).or_else(|failure| match trips {
-                Some(trips) if trips <= LONG_LOOP_WORK / self.effort(nodes) => {
-                    self.follow(design, &cycle, trips)
+            _ => match self.recursive(design, &cycle) {
+                Ok(Ok(())) => Ok(()),
+                refusal => {
+                    is_unstable = matches!(refusal, Ok(Err(Refusal::Unstable)));
+                    self.widen(design, &cycle).or_else(|failure| match cycle.trips {
+                        Some(trips) if trips <= LONG_LOOP_WORK / self.effort(nodes) => {
+                            self.follow(design, &cycle, trips)
+                        }
+                        _ => Err(failure),
+                    })
                 }
-                _ => Err(failure),
-            }),
+            },
         };
         self.cycles -= 1;
         result.map_err(|failure| match failure {
-            Failure::TooWide(_, last) if trips != Some(1) => self.unbounded(&cycle, trips.is_some(), last),
+            Failure::TooWide(_, last) if cycle.trips != Some(1) => self.unbounded(&cycle, is_unstable, last),
             other => other,
         })
     }
@@ -103,14 +128,20 @@ impl Analysis {
         }
     }
 
-    fn unbounded(&self, cycle: &Cycle<'_>, counted: bool, last: Range) -> Failure {
+    fn unbounded(&self, cycle: &Cycle<'_>, is_unstable: bool, last: Range) -> Failure {
         let mut carries = cycle.carries.clone();
         carries.sort_by_key(|&id| self.ranges[id].as_ref().map(|range| range.format().bits));
-        Failure::Unbounded { carries, cycle: cycle.nodes.to_vec(), counted, last }
+        Failure::Unbounded {
+            carries,
+            cycle: cycle.nodes.to_vec(),
+            counted: cycle.trips.is_some(),
+            is_unstable,
+            last,
+        }
     }
 
     /// Evaluates the first iteration.
-    fn enter(&mut self, design: &Design, cycle: &Cycle<'_>) -> Result<(), Failure> {
+    pub fn enter(&mut self, design: &Design, cycle: &Cycle<'_>) -> Result<(), Failure> {
         for &carry in &cycle.carries {
             self.ranges[carry] = self.ranges[self.graph.nodes[carry].inputs[0]].clone();
         }
@@ -119,7 +150,7 @@ impl Analysis {
 
     /// Gives each carry the range that `next` makes of its present one and of all that flows into
     /// it, and evaluates the body again. Returns whether anything changed.
-    fn round(
+    pub fn round(
         &mut self,
         design: &Design,
         cycle: &Cycle<'_>,

@@ -56,8 +56,15 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn of(design: &Design) -> Self {
-        let mut walk = Walk { design, graph: Self::default(), contents: IndexVec::new(), undo: Vec::new() };
+    /// The range of an array that comes in is declared, so writes to it count only if it `follows_arrays`.
+    pub fn of(design: &Design, follows_arrays: bool) -> Self {
+        let mut walk = Walk {
+            design,
+            follows_arrays,
+            graph: Self::default(),
+            contents: IndexVec::new(),
+            undo: Vec::new(),
+        };
         walk.graph.of_value.resize(design.nodes.len(), None);
         for (id, _) in design.nodes.iter_enumerated().filter(|(_, node)| node.op.is_global()) {
             walk.graph.add_stateless(design, id, None);
@@ -124,6 +131,7 @@ fn known(domain: Option<&Domain>) -> Kind {
 
 struct Walk<'a> {
     design: &'a Design,
+    follows_arrays: bool,
     graph: Graph,
     contents: IndexVec<StoreId, FlowId>,
     /// Each change to `contents`, with what it replaced.
@@ -198,13 +206,13 @@ impl Walk<'_> {
         }
     }
 
-    /// The store whose range an operation may change. That of an input array is declared.
+    /// The store whose range an operation may change.
     fn changed_by(&self, value: ValueId) -> Option<StoreId> {
         let (Op::Write(store) | Op::Clear(store) | Op::Enqueue(store)) = self.design.nodes[value].op else {
             return None;
         };
         let is_declared = matches!(self.design.stores[store].kind, StoreKind::Dram(port) if self.design.ports[port].kind.is_input());
-        (!is_declared).then_some(store)
+        (self.follows_arrays || !is_declared).then_some(store)
     }
 
     fn when(&mut self, condition: FlowId, arms: [BlockId; 2], guard: Option<FlowId>) {

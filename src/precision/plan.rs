@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, hull};
 use super::explain;
-use super::flow::Graph;
 use crate::error::{Error, Result};
 use crate::fixed::Range;
 use crate::ir::{Design, Op, PortId, StoreId, StoreKind, ValueId};
 
+#[derive(Default)]
 pub struct Plan {
     /// Each result's range whenever its statement runs. For a write, that of the value written.
     pub values: IndexVec<ValueId, Range>,
@@ -48,10 +48,11 @@ impl Limits {
 
 impl Plan {
     pub fn of(design: &Design) -> Result<Self> {
-        Error::all(explain::inexact_values(design))?;
-        let mut analysis = Analysis::new(Graph::of(design));
-        analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
-        Error::all(explain::misuses(design, &analysis))?;
+        Self::from_analysis(design, &Analysis::of(design, false)?)
+    }
+
+    pub fn from_analysis(design: &Design, analysis: &Analysis) -> Result<Self> {
+        Error::all(explain::misuses(design, analysis))?;
 
         let flows = &analysis.graph.of_value;
         let range_of = |id: ValueId| analysis.ranges[flows[id]?].as_ref();

@@ -1,7 +1,6 @@
 //! The range of a value in a design that is still being written.
 
 use super::analysis::Analysis;
-use super::explain;
 use super::flow::Graph;
 use crate::error::{Error, Result};
 use crate::fixed::Range;
@@ -21,9 +20,7 @@ impl Probe {
         if let Some(range) = self.settled(design, value) {
             return Ok(range);
         }
-        Error::all(explain::inexact_values(design))?;
-        let mut analysis = Analysis::new(Graph::of(design));
-        analysis.solve_all(design).map_err(|failure| explain::failure(design, &analysis, failure))?;
+        let analysis = Analysis::of(design, false)?;
         let range = analysis.graph.of_value[value].and_then(|flow| analysis.ranges[flow].clone());
         range.ok_or_else(|| {
             Error::new(format!("{} has no range yet", design.describe(value))).help(

@@ -5,12 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::table;
+use super::{figure, table};
 use crate::accel::Accel;
-use crate::error::{Result, Site};
+use crate::error::Result;
 use crate::fixed::{Fixed, Format, Range};
-use crate::ir::{Op, Port, StoreKind, ValueId};
-use crate::sim::Activity;
+use crate::hardware::Netlist;
+use crate::ir::{Op, ValueId};
+use crate::sim::{Activity, Samples};
 use crate::synth::{Estimate, estimate};
 
 /// What was inferred for a design.
@@ -42,32 +43,39 @@ pub struct Signal {
     pub min: Fixed,
     /// No value is greater.
     pub max: Fixed,
-    /// A proven bound on the rounding error. None is computed.
-    pub error_bound: Option<Fixed>,
-    /// The largest rounding error found. None is searched for.
-    pub error_found: Option<Fixed>,
+    /// A proven bound on the difference from the design with no rounding, if there is one.
+    pub error_bound: Option<f64>,
+    /// The largest such difference that a search really reached.
+    pub error_found: Option<f64>,
     /// The fewest bits that hold it.
     pub format: Format,
     /// The line that makes it.
     pub source: String,
+    /// Whether its range and its bound rest on a range that is checked at run time, and not proven.
+    pub assumed: bool,
+    /// For an output with no bound, the cause and its line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why_unbounded: Option<String>,
+    /// For an output, the roundings that make up its bound, the largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<Share>,
+    /// How often it lay in each of some equal parts of its range, on the samples. Empty if it was not seen.
     #[serde(skip)]
-    is_named: bool,
+    pub histogram: Vec<u32>,
+    #[serde(skip)]
+    pub(crate) is_named: bool,
 }
 
-impl Signal {
-    fn new(name: &str, range: &Range, site: Site) -> Self {
-        let (name, min, max) = (name.into(), range.min().clone(), range.max().clone());
-        Self {
-            name,
-            min,
-            max,
-            error_bound: None,
-            error_found: None,
-            format: range.format(),
-            source: site.to_string(),
-            is_named: true,
-        }
-    }
+/// One rounding's part in an output's error, where that is worst.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Share {
+    /// What is rounded.
+    pub name: String,
+    /// Its line.
+    pub source: String,
+    /// From 0 to 1.
+    pub share: f64,
 }
 
 impl Accel {
@@ -88,37 +96,21 @@ impl Accel {
         port.or_else(store).or_else(value)
     }
 
-    /// Every range and format, and the size of the hardware.
+    /// Every range, format and error, and the size of the hardware.
     pub fn analyze(&self) -> Result<Analysis> {
-        let (Self { design, plan, .. }, options) = (self, self.options_on_device());
-        let netlist = self.netlist(options)?;
-        let ports = |is_input: bool| {
-            let ports = design
-                .ports
-                .iter()
-                .zip(&plan.ports)
-                .filter(move |(port, _)| port.kind.is_output() != is_input);
-            ports.map(|(Port { name, site, .. }, range)| Signal::new(name, range, *site))
-        };
-        let stores = design
-            .stores
-            .iter()
-            .zip(&plan.stores)
-            .filter(|(store, _)| !matches!(store.kind, StoreKind::Dram(_)))
-            .map(|(store, range)| Signal::new(&store.name, range, store.site));
-        let values = design.nodes.iter_enumerated().filter_map(|(id, node)| match design.names.get(&id) {
-            Some(name) => Some(Signal::new(name, &plan.values[id], node.site)),
-            None if node.op.is_global() || !node.op.has_result() || matches!(node.op, Op::Take(..)) => None,
-            None => {
-                let kind: String =
-                    node.op.to_string().chars().take_while(char::is_ascii_alphabetic).collect();
-                Some(Signal {
-                    is_named: false,
-                    ..Signal::new(&format!("{kind}#{}", id.index()), &plan.values[id], node.site)
-                })
-            }
-        });
+        self.analyze_on(&Samples::default())
+    }
 
+    /// The same, with these samples for the histograms and in the search for errors.
+    pub fn analyze_on(&self, samples: &Samples) -> Result<Analysis> {
+        Ok(self.analysis_and_netlist(samples)?.0)
+    }
+
+    pub(crate) fn analysis_and_netlist(&self, samples: &Samples) -> Result<(Analysis, Netlist)> {
+        let (Self { design, plan, .. }, options) = (self, self.options_on_device());
+        let (netlist, signals) =
+            rayon::join(|| self.netlist(options), || super::signals::signals(self, samples));
+        let (netlist, (outputs, signals)) = (netlist?, signals?);
         let (graph, live) = (&netlist.graph, netlist.live());
         let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
         let is_product = |&id: &ValueId| {
@@ -128,14 +120,15 @@ impl Accel {
         let products: BTreeSet<ValueId> = cells().filter_map(|cell| cell.origin).filter(is_product).collect();
         // Each read port of a memory is a copy of it.
         let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
-        Ok(Analysis {
-            outputs: ports(false).collect(),
-            signals: ports(true).chain(stores).chain(values).collect(),
+        let analysis = Analysis {
+            outputs,
+            signals,
             multipliers: products.len(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
             estimate: estimate(&netlist),
             loops: netlist.controllers.iter().map(Activity::of).collect(),
-        })
+        };
+        Ok((analysis, netlist))
     }
 }
 
@@ -148,7 +141,9 @@ impl fmt::Display for Analysis {
                 it.name.clone(),
                 it.format.to_string(),
                 it.min.to_string(),
-                it.max.to_string(),
+                it.max.to_string() + if it.assumed { " (assumed)" } else { "" },
+                it.error_bound.map_or("none".into(), figure),
+                it.error_found.map(figure).unwrap_or_default(),
                 it.source.clone(),
             ]
         };
@@ -156,8 +151,17 @@ impl fmt::Display for Analysis {
         writeln!(
             f,
             "{}",
-            table(["signal", "format", "min", "max", "source"], signals.chain(&self.outputs).map(row))
+            table(
+                ["signal", "format", "min", "max", "error bound", "found", "source"],
+                signals.chain(&self.outputs).map(row)
+            )
         )?;
+        for output in &self.outputs {
+            output
+                .why_unbounded
+                .iter()
+                .try_for_each(|why| writeln!(f, "`{}` has no error bound: {why}\n", output.name))?;
+        }
         if !self.loops.is_empty() {
             let row =
                 |it: &Activity| [it.name.clone(), it.ii.to_string(), it.limit.clone().unwrap_or_default()];

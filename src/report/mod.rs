@@ -2,9 +2,15 @@
 
 mod analysis;
 mod page;
+mod signals;
 mod synthesis;
 mod table;
 
-pub use analysis::{Analysis, Signal};
+pub use analysis::{Analysis, Share, Signal};
 pub use page::Page;
 pub(crate) use table::table;
+
+/// An error, to four digits.
+pub(crate) fn figure(error: f64) -> String {
+    if error == 0.0 { "0".into() } else { format!("{error:.3e}") }
+}

@@ -17,15 +17,19 @@ mod reference;
 mod results;
 pub(crate) mod rtl;
 mod run;
+mod samples;
 mod simulation;
 pub(crate) mod sizing;
 mod stream;
 mod trap;
+pub(crate) mod trial;
+pub(crate) mod unrounded;
 
 pub use dram::DramTiming;
 pub use evaluate::{Answer, Argument, eval};
 pub use outcome::{Activity, Outcome, Produced};
 pub use rtl::Simulator;
+pub use samples::Samples;
 pub use simulation::{Engine, Simulation, cosim_all};
 
 use std::collections::VecDeque;

@@ -26,7 +26,7 @@ pub struct Ports<'a> {
 }
 
 /// Takes what the user gave for each port, in the ports' order.
-fn by_port<T>(
+pub(super) fn by_port<T>(
     design: &Design,
     side: &str,
     given: &mut Vec<(String, T)>,
@@ -65,7 +65,7 @@ fn check_paths(setup: &Simulation<'_>) -> Result<()> {
 }
 
 /// Gives each input array of run-time length the length of its data, unless only the length was given.
-fn set_lengths(
+pub(super) fn set_lengths(
     design: &Design,
     feeds: &IndexVec<PortId, Option<Feed<'_>>>,
     given: &mut IndexVec<PortId, Vec<Fixed>>,

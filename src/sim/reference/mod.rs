@@ -35,7 +35,11 @@ pub struct Reference<'a> {
     pub state: State<'a>,
     /// Whether to check every value against its range in the plan.
     pub audits: bool,
+    /// Each value that was computed, in order, if that is wanted.
+    pub trace: Option<Vec<(ValueId, Fixed)>>,
     pub patience: u64,
+    /// The iterations in one turn.
+    pub turn: u64,
     /// How many times a loop has been entered or repeated, or a thread begun.
     pub iterations: u64,
 }
@@ -52,13 +56,15 @@ impl<'a> Reference<'a> {
             code,
             state: State::new(design, plan, given),
             audits: false,
+            trace: None,
             patience: DEFAULT_PATIENCE,
+            turn: BATCH as u64,
             iterations: 0,
         }
     }
 
     pub fn run(&mut self) -> Result<Pause, Trap> {
-        let (rest_at, mut waiting) = (self.iterations + BATCH as u64, 0);
+        let (rest_at, mut waiting) = (self.iterations + self.turn, 0);
         while let Some(&instruction) = self.code.instructions.get(self.next) {
             let mut next = self.next + 1;
             match instruction {
@@ -117,7 +123,10 @@ impl<'a> Reference<'a> {
         Ok(Pause::Ended)
     }
 
-    fn audit(&self, id: ValueId) -> Result<(), Trap> {
+    fn audit(&mut self, id: ValueId) -> Result<(), Trap> {
+        if let Some(trace) = &mut self.trace {
+            trace.push((id, self.state.values[id].clone()));
+        }
         if self.audits { self.state.audit(id) } else { Ok(()) }
     }
 

@@ -10,6 +10,7 @@ use crate::ir::{Design, LoopId, Op, PortId, StoreId, StoreKind, ValueId};
 use crate::precision::Plan;
 use crate::sim::Inbox;
 use crate::sim::trap::{self, Trap, TrapKind};
+use crate::sim::unrounded::Unrounded;
 
 /// A word of a store.
 #[derive(Clone)]
@@ -49,6 +50,8 @@ pub struct State<'a> {
     /// How many values have been taken from streams.
     pub taken: u64,
     pub printed: Vec<String>,
+    /// What is done in place of the operations that lose bits, in an ideal design.
+    pub unrounded: Option<&'a Unrounded<'a>>,
 }
 
 impl<'a> State<'a> {
@@ -81,6 +84,7 @@ impl<'a> State<'a> {
             outputs: vec![VecDeque::new(); design.ports.len()].into(),
             taken: 0,
             printed: Vec::new(),
+            unrounded: None,
         }
     }
 
@@ -89,6 +93,10 @@ impl<'a> State<'a> {
         let node = &self.design.nodes[id];
         let arg = |n: usize| &self.values[node.args[n]];
         let args = || node.args.iter().map(|&arg| &self.values[arg]);
+        if let Some(result) = self.unrounded.and_then(|ideal| ideal.evaluate(id, arg)) {
+            self.values[id] = result?;
+            return Ok(true);
+        }
         let result = match node.op {
             Op::Index(repeat) => Some(self.counters[repeat].0.into()),
             Op::Saturate(_) => {

@@ -1,0 +1,125 @@
+//! Runs a design beside its ideal, and notes the values and the errors that really occur.
+
+use std::collections::VecDeque;
+
+use index_vec::IndexVec;
+use rayon::prelude::*;
+
+use super::witness::witness;
+use crate::accel::Accel;
+use crate::accuracy::{Output, Prover};
+use crate::choices::Trimmed;
+use crate::error::Result;
+use crate::fixed::{Fixed, Interval, Range};
+use crate::ir::{PortId, ValueId};
+use crate::sim::Samples;
+use crate::sim::trial::{Inputs, Trial};
+use crate::sim::unrounded::Unrounded;
+
+/// The operations for a run on generated samples, for one on the user's, and for all climbs to worst inputs.
+const BUDGETS: [usize; 3] = [1 << 19, 1 << 23, 1 << 22];
+/// The outputs, of those with the largest bounds, for which a worst input is looked for.
+const MOST_CLIMBS: usize = 4;
+const BINS: usize = 32;
+
+pub struct Observations {
+    /// The largest error of each value and of each port, where both designs gave one.
+    pub errors: IndexVec<ValueId, Option<f64>>,
+    pub port_errors: IndexVec<PortId, Option<f64>>,
+    /// How often each value lay in each of some equal parts of its range. Empty if it was never computed.
+    pub histograms: IndexVec<ValueId, Vec<u32>>,
+}
+
+impl Accel {
+    /// The ideal design that this one's errors are counted from.
+    pub(crate) fn unrounded(&self, trimmed: &Trimmed, prover: &Prover<'_>) -> Unrounded<'_> {
+        let finest = self.plan.values[..self.written].iter().map(Range::frac).max().unwrap_or(0);
+        Unrounded::new(&self.ideal.design, finest, |id| {
+            let limits =
+                &self.plan.limits.get(&trimmed.images[id].filter(|&image| !prover.is_inexact[image])?)?.range;
+            Some([limits.min().clone(), limits.max().clone()])
+        })
+    }
+}
+
+/// The distance between two values, rounded down, and without the ideal design's own last bits.
+fn distance(actual: &Fixed, ideal: &Fixed, finest: &Fixed) -> f64 {
+    Some((actual - ideal).abs()).filter(|distance| distance > finest).map_or(0.0, |it| Interval::from(&it).lo)
+}
+
+fn raise(most: &mut Option<f64>, error: f64) {
+    *most = Some(most.map_or(error, |most| most.max(error)));
+}
+
+impl Observations {
+    pub fn of(
+        accel: &Accel,
+        trimmed: &Trimmed,
+        prover: &Prover<'_>,
+        outputs: &[Output],
+        samples: &Samples,
+    ) -> Result<Self> {
+        let (design, ideal) = (&trimmed.design, accel.unrounded(trimmed, prover));
+        let mut seen = Self {
+            errors: vec![None; design.nodes.len()].into(),
+            port_errors: vec![None; design.ports.len()].into(),
+            histograms: vec![Vec::new(); design.nodes.len()].into(),
+        };
+        let inputs = samples.load(ideal.design, accel.steps_per_run())?;
+        let mut worst: Vec<&Output> = outputs.iter().filter(|output| output.subdivision.is_some()).collect();
+        worst.sort_by(|a, b| b.error.size().total_cmp(&a.error.size()));
+        let sides = worst
+            .iter()
+            .take(MOST_CLIMBS)
+            .flat_map(|it| it.subdivision.iter().flat_map(|it| [(it, 0), (it, 1)]));
+        let sides: Vec<_> = sides.collect();
+        let budget = BUDGETS[2] / sides.len().max(1);
+        let witnesses: Vec<Inputs> = sides
+            .par_iter()
+            .filter_map(|&side| witness(design, prover, side, &inputs, budget, samples.seed))
+            .collect();
+        let budget = BUDGETS[usize::from(samples.has_data())];
+        seen.run(accel, trimmed, &ideal, &inputs, budget, true);
+        witnesses.iter().for_each(|inputs| seen.run(accel, trimmed, &ideal, inputs, BUDGETS[1], false));
+        Ok(seen)
+    }
+
+    fn run(
+        &mut self,
+        accel: &Accel,
+        trimmed: &Trimmed,
+        ideal: &Unrounded<'_>,
+        inputs: &Inputs,
+        budget: usize,
+        is_counted: bool,
+    ) {
+        let mut values: IndexVec<ValueId, VecDeque<Fixed>> = vec![VecDeque::new(); self.errors.len()].into();
+        let actual = Trial::actual(&accel.design, &accel.plan, inputs, budget, &mut |id, value| {
+            values.get_mut(id).into_iter().for_each(|values| values.push_back(value.clone()))
+        });
+        for (id, values) in values.iter_enumerated().filter(|(_, values)| is_counted && !values.is_empty()) {
+            let (range, counts) = (Interval::from(&accel.plan.values[id]), &mut self.histograms[id]);
+            counts.resize(BINS, 0);
+            values.iter().for_each(|value| {
+                counts
+                    [(((value.to_f64() - range.lo) / range.width() * BINS as f64) as usize).min(BINS - 1)] +=
+                    1
+            });
+        }
+        // Without its units' operations the ideal design does less, but each of its own costs more.
+        let (budget, finest) = (values.iter().map(VecDeque::len).sum::<usize>() * 2 + 64, ideal.noise());
+        let meant = Trial::ideal(ideal, inputs, budget, &mut |id, meant| {
+            if let Some((image, value)) =
+                trimmed.images[id].and_then(|image| Some((image, values[image].pop_front()?)))
+            {
+                raise(&mut self.errors[image], distance(&value, &meant, &finest));
+            }
+        });
+        for (port, most) in self.port_errors.iter_mut_enumerated() {
+            actual.outputs[port]
+                .iter()
+                .zip(&meant.outputs[port])
+                .for_each(|(value, meant)| raise(most, distance(value, meant, &finest)));
+        }
+    }
+}
