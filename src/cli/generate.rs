@@ -5,17 +5,25 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Answer;
-use super::args::Product;
+use super::args::{Choice, Product};
 use crate::accel::Accel;
 use crate::error::Result;
 
-pub fn generate(accel: &Accel, folder: Option<&Path>, products: &[Product]) -> Result<Answer> {
+pub fn generate(
+    accel: &Accel,
+    choice: &Choice,
+    folder: Option<&Path>,
+    products: &[Product],
+) -> Result<Answer> {
     let hardware = products.contains(&Product::Verilog).then(|| accel.hardware()).transpose()?;
     let software = products.contains(&Product::C).then(|| accel.software()).transpose()?;
     let stem =
         hardware.as_ref().map(|it| it.interface.file_stem()).or(software.as_ref().map(|it| it.stem.clone()));
-    let (default, mut files) = (Path::new("hdl_out").join(stem.unwrap_or_default()), Vec::new());
+    let stem = stem.unwrap_or_default();
+    let (default, mut files) = (Path::new("hdl_out").join(&stem), Vec::new());
     let folder = folder.unwrap_or(&default);
+    // A plan is JSON too, and may well have the design's name.
+    choice.protect(&folder.join(format!("{stem}.json")))?;
     files.extend(hardware.as_ref().map(|it| it.write(folder)).transpose()?.into_iter().flatten());
     files.extend(software.as_ref().map(|it| it.write(folder)).transpose()?.into_iter().flatten());
     let files: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();

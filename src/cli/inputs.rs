@@ -1,18 +1,30 @@
-//! Takes the options that give a design's inputs; passes them on.
+//! Takes the options that give a design's inputs; passes them to a simulation, or to an analysis.
 
 use super::args::Inputs;
 use crate::error::{Error, Result};
 use crate::fixed::Real;
-use crate::sim::Simulation;
+use crate::sim::{Samples, Simulation};
 
 impl Inputs {
     pub fn feed<'a>(&self, mut simulation: Simulation<'a>) -> Result<Simulation<'a>> {
-        for (port, text) in &self.args {
-            let faulty = |error: Error| Error::new(format!("--arg {port}: {}", error.message()));
-            simulation = simulation.arg(port, text.trim().parse::<Real>().map_err(faulty)?);
-        }
+        simulation = self.arguments()?.into_iter().fold(simulation, |it, (port, value)| it.arg(port, value));
         simulation = self.inputs.iter().fold(simulation, |it, (port, path)| it.input_file(port, path));
         simulation = self.samples.into_iter().fold(simulation, Simulation::samples);
         Ok(simulation.seed(self.seed.unwrap_or_default()))
+    }
+
+    pub fn samples(&self) -> Result<Samples> {
+        let mut samples = Samples::default().seed(self.seed.unwrap_or_default());
+        samples = self.arguments()?.into_iter().fold(samples, |it, (port, value)| it.arg(port, value));
+        samples = self.inputs.iter().fold(samples, |it, (port, path)| it.input_file(port, path));
+        Ok(self.samples.into_iter().fold(samples, Samples::count))
+    }
+
+    fn arguments(&self) -> Result<Vec<(&str, Real)>> {
+        let values = self.args.iter().map(|(port, text)| {
+            let faulty = |error: Error| Error::new(format!("--arg {port}: {}", error.message()));
+            Ok((port.as_str(), text.trim().parse().map_err(faulty)?))
+        });
+        values.collect()
     }
 }

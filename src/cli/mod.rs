@@ -20,6 +20,7 @@ mod generate;
 mod inputs;
 mod list;
 mod params;
+mod protect;
 mod recipe;
 mod report;
 mod simulate;
@@ -67,7 +68,7 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
     match &cli.command {
         Command::List => Ok(list::list(recipes)),
         Command::Gen { design, output, emit } => {
-            generate::generate(&build(recipes, design)?, output.as_deref(), emit)
+            generate::generate(&build(recipes, design)?, design, output.as_deref(), emit)
         }
         Command::Sim { design, data, engine } => {
             simulate::sim(&build(recipes, design)?, &design.subject.data, data, *engine)
@@ -85,14 +86,17 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
             let synthesis = limit.into_iter().fold(synth, Synth::time_limit).run()?;
             Ok(Answer { text: synthesis.to_string(), json: serde_json::json!(synthesis), failure: None })
         }
-        Command::Report { design, output } => report::report(&build(recipes, design)?, output.as_deref()),
+        Command::Report { design, output } => {
+            output.iter().try_for_each(|file| design.protect(file))?;
+            report::report(&build(recipes, design)?, output.as_deref())
+        }
         Command::Analyze { design, all, stage } => {
             let accel = build(recipes, design)?;
             if let Some(stage) = *stage {
                 let text = accel.text(stage)?;
                 return Ok(Answer { json: serde_json::json!({ "text": text }), text, failure: None });
             }
-            let analysis = accel.analyze()?;
+            let analysis = accel.analyze_on(&design.subject.data.samples()?)?;
             let text = if *all { format!("{analysis:#}") } else { analysis.to_string() };
             Ok(Answer {
                 text,
