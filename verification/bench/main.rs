@@ -1,5 +1,6 @@
 //! The benchmarks of `docs/benchmarks.md`. Each prints a Markdown table.
 
+mod accuracy;
 mod clock;
 mod coefficients;
 mod cycles;
@@ -16,7 +17,7 @@ mod turnaround;
 
 use std::process::ExitCode;
 
-use millrace::Target;
+use millrace::{Error, Site, Target};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Prints a table. It is given an empty folder, and the names of the rows that were chosen.
@@ -33,6 +34,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("hardware", hardware::run),
     ("clock", clock::run),
     ("estimate", estimate::run),
+    ("bounds", accuracy::bounds::run),
 ];
 const TARGETS: [(&str, Target); 3] =
     [("ecp5", Target::Ecp5), ("ice40", Target::Ice40), ("xilinx", Target::Xilinx)];
