@@ -6,7 +6,9 @@
 
 mod dataflow;
 mod memories;
+mod ranges;
 mod schedule;
+mod shares;
 mod summary;
 mod widgets;
 
@@ -17,6 +19,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::accel::Accel;
 use crate::data::Staged;
 use crate::error::Result;
+use crate::sim::Samples;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -38,11 +41,17 @@ impl Page {
 impl Accel {
     /// A page of the design's formats, errors, area, schedule and memories.
     pub fn report(&self) -> Result<Page> {
-        let netlist = self.netlist(self.options_on_device())?;
-        let analysis = self.analyze()?;
+        self.report_on(&Samples::default())
+    }
+
+    /// The same, with the histograms and the found errors of these samples.
+    pub fn report_on(&self, samples: &Samples) -> Result<Page> {
+        let (analysis, netlist) = self.analysis_and_netlist(samples)?;
         let sections = [
             ("summary", "Summary", summary::section(self, &analysis, &netlist)),
-            ("dataflow", "Dataflow", dataflow::section(self)),
+            ("dataflow", "Dataflow", dataflow::section(&self.trimmed()?.design, &self.plan)),
+            ("shares", "Error", shares::section(&analysis.outputs)),
+            ("ranges", "Ranges", ranges::section(&analysis)),
             ("schedule", "Schedule", schedule::section(&analysis.loops, &netlist.timetables)),
             ("memories", "Memories", memories::section(&netlist, &analysis.estimate)),
         ];

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::fixed::Format;
+use crate::fixed::{Fixed, Format};
 
 /// The most rows of a table.
 pub const MOST_ROWS: usize = 64;
@@ -16,14 +16,27 @@ pub fn short(value: f64) -> String {
     if (1e-3..1e6).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }
 
+/// The same for an exact number, which may be too large for an `f64`.
+pub fn short_fixed(value: &Fixed) -> String {
+    let power = value.magnitude() - 1;
+    match power.abs() < 1000 || value.is_zero() {
+        true => short(value.to_f64()),
+        false => format!("{}×2^{power}", short(value.shifted(-power).to_f64())),
+    }
+}
+
 /// A number, which shows all its digits under the pointer. One that does not exist is a dash.
 pub fn number(value: impl Into<Option<f64>>) -> Markup {
-    html! {
-        @match value.into() {
-            Some(value) => data value=(value) title=(value) { (short(value)) },
-            None => "–",
-        }
-    }
+    value.into().map_or(text("–"), |value| datum(&value.to_string(), &short(value)))
+}
+
+/// An exact number, which shows all its digits under the pointer.
+pub fn exact(value: &Fixed) -> Markup {
+    datum(&value.to_string(), &short_fixed(value))
+}
+
+fn datum(full: &str, short: &str) -> Markup {
+    html! { data value=(full) title=[(full != short).then_some(full)] { (short) } }
 }
 
 /// A format in few letters, such as `s16.15`.

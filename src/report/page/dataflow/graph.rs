@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::layout::ranks;
 use super::outline::{Outline, Thing};
-use crate::accel::Accel;
 use crate::error::Site;
 use crate::fixed::{Format, Range};
 use crate::ir::{Design, Node, Op, StoreKind};
-use crate::report::page::widgets::short;
+use crate::precision::Plan;
+use crate::report::page::widgets::short_fixed;
 
 const MOST_VERTICES: usize = 60;
 
@@ -48,11 +48,11 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn of(accel: &Accel) -> Self {
-        let outline = Outline::of(accel);
+    pub fn of(design: &Design, plan: &Plan) -> Self {
+        let outline = Outline::of(design);
         let places: FxHashMap<Thing, usize> = outline.things.iter().copied().zip(0..).collect();
         Self {
-            vertices: outline.things.iter().map(|&thing| Vertex::of(accel, thing)).collect(),
+            vertices: outline.things.iter().map(|&thing| Vertex::of(design, plan, thing)).collect(),
             edges: outline.flows.iter().map(|(from, to)| (places[from], places[to])).collect(),
         }
     }
@@ -100,8 +100,7 @@ impl Graph {
 }
 
 impl Vertex {
-    fn of(accel: &Accel, thing: Thing) -> Self {
-        let Accel { design, plan, .. } = accel;
+    fn of(design: &Design, plan: &Plan, thing: Thing) -> Self {
         let new = |label: String, kind: &str, class, site, range: &Range| {
             let (kind, formats) = (kind.into(), [range.format(); 2]);
             Self { label, kind, class, site, count: 1, range: range.clone(), formats }
@@ -154,11 +153,12 @@ impl Vertex {
 /// An operation's kind, and what sets it apart from others of that kind.
 fn words(design: &Design, node: &Node) -> (String, String) {
     let constants = node.args.iter().filter_map(|&arg| match &design.nodes[arg].op {
-        Op::Const(value) => Some(short(value.to_f64())),
+        Op::Const(value) => Some(short_fixed(value)),
         _ => None,
     });
     let detail = match &node.op {
         Op::Round(_, mode) => format!("{mode:?}").to_lowercase(),
+        Op::Shift(0) => return ("copy".into(), String::new()),
         Op::Shift(amount) => amount.to_string(),
         Op::Delay(steps) => steps.to_string(),
         Op::Call(foreign) => foreign.module.clone(),

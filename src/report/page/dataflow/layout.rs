@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::order::components;
 
 const SWEEPS: usize = 12;
-/// How strongly the middle pulls at each spot, beside one neighbour. Without it, a cascade drifts sideways.
+/// How strongly the middle pulls at each vertex, beside one neighbour. Without it, a cascade drifts sideways.
 const CENTRING: f64 = 0.15;
 /// The room that an edge takes where it passes through a layer.
 const LANE: f64 = 10.0;
@@ -96,7 +96,8 @@ impl Layout {
                     let [passed, ahead] = [sweep, sweep + 1].map(|side| &neighbours[spot][side % 2]);
                     let near = if passed.is_empty() { ahead } else { passed };
                     let total: f64 = near.iter().map(|&other| self.spots[other].across).sum();
-                    (total / (near.len() as f64 + CENTRING), spot)
+                    let pull = if self.spots[spot].breadth > LANE { CENTRING } else { 0.0 };
+                    (total / (near.len() as f64 + pull), spot)
                 };
                 self.spread(layer.iter().map(wish).collect());
             }

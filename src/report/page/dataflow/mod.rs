@@ -8,8 +8,9 @@ use maud::{Markup, html};
 
 use self::graph::{Class, Graph, Vertex};
 use self::layout::{Layout, Route};
-use super::widgets::{brief, omission, short};
-use crate::accel::Accel;
+use super::widgets::{brief, omission, short_fixed};
+use crate::ir::Design;
+use crate::precision::Plan;
 
 /// A box's width and height, in pixels.
 const BOX: [f64; 2] = [136.0, 38.0];
@@ -21,8 +22,9 @@ const MOST_LETTERS: usize = 17;
 /// What fits in the page.
 const PAGE_WIDTH: f64 = 1100.0;
 
-pub fn section(accel: &Accel) -> Markup {
-    let whole = Graph::of(accel);
+/// The design is the one whose functions have yet to become units.
+pub fn section(design: &Design, plan: &Plan) -> Markup {
+    let whole = Graph::of(design, plan);
     let all = whole.vertices.len();
     let condensed = whole.condensed();
     let merged = condensed.vertices.len();
@@ -122,7 +124,7 @@ fn labelled_box(Vertex { label, class, site, count, range, formats, .. }: &Verte
     let mut formats = formats.map(brief).to_vec();
     formats.dedup();
     html! {
-        title { (label) "\n[" (short(range.min().to_f64())) ", " (short(range.max().to_f64())) "]\n" (site.to_string()) }
+        title { (label) "\n[" (short_fixed(range.min())) ", " (short_fixed(range.max())) "]\n" (site.to_string()) }
         rect class=(class) x=(-BOX[0] / 2.0) y=(-BOX[1] / 2.0) width=(BOX[0]) height=(BOX[1]) rx="6" {}
         text y="-3" { (fitted) }
         text.quiet y="12" { (formats.join(" to ")) }

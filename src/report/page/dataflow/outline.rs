@@ -6,7 +6,6 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::accel::Accel;
 use crate::ir::{Args, BlockId, Design, Op, PortId, Stmt, StoreId, Tree, ValueId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,8 +27,7 @@ pub struct Outline {
 type Step = (ValueId, Args);
 
 impl Outline {
-    pub fn of(accel: &Accel) -> Self {
-        let design = &accel.design;
+    pub fn of(design: &Design) -> Self {
         let steps = needed(design, steps(design));
         let roots = sums(design, &steps);
         let mut terms = FxHashMap::default();
@@ -42,6 +40,9 @@ impl Outline {
             let thing = match design.nodes[id].op {
                 Op::Arg(port) | Op::Take(port, _) | Op::Put(port, _) => Thing::Port(port),
                 Op::Write(store) | Op::Enqueue(store) | Op::Dequeue(store) => Thing::Store(store),
+                Op::Shift(0) if !design.names.contains_key(&id) && thing_of.contains_key(&sources[0]) => {
+                    thing_of[&sources[0]]
+                }
                 Op::Read(store) if sources.is_empty() => Thing::Store(store),
                 Op::Read(store) => {
                     things.push(Thing::Store(store));
