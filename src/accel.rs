@@ -10,7 +10,7 @@ use crate::emit::{self, Interface, Software};
 use crate::error::{Error, Result};
 use crate::hardware::{self, Buses, Flow, Netlist, Options};
 use crate::ideal::Ideal;
-use crate::ir::{Design, Loop, ValueId};
+use crate::ir::{Design, Loop};
 use crate::lower::{Product, Program, lower};
 use crate::precision::Plan;
 use crate::sim::native::Library;
@@ -20,8 +20,6 @@ use crate::target::{Dsp, Target};
 pub struct Accel {
     pub(crate) design: Design,
     pub(crate) plan: Plan,
-    /// The first operation that only serves a function's unit.
-    pub(crate) written: ValueId,
     pub(crate) ideal: Ideal,
     pub(crate) choices: Choices,
     pub(crate) verdict: Verdict,
@@ -61,12 +59,11 @@ pub fn accel(name: &str, body: impl FnOnce()) -> Result<Accel> {
 impl Accel {
     /// Finishes the design that `choices` make of an ideal one.
     pub(crate) fn of(mut design: Design, mut plan: Plan, ideal: &Ideal, choices: Choices) -> Result<Self> {
-        let written = design.nodes.next_idx();
         crate::units::expand(&mut design, &mut plan)?;
         plan.verify(&design)?;
         let (options, ideal) = (ideal.options, ideal.clone());
         let (verdict, native) = Default::default();
-        let mut accel = Accel { design, plan, written, ideal, choices, verdict, options, native };
+        let mut accel = Accel { design, plan, ideal, choices, verdict, options, native };
         let steps = accel.steps_per_run();
         crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
         Ok(accel)

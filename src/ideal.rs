@@ -7,6 +7,7 @@ use crate::accel::Accel;
 use crate::builder::session;
 use crate::choices::{Choices, Place, PrecisionPlan};
 use crate::error::{ErrorKind, Result};
+use crate::explore::Goal;
 use crate::fixed::{Fixed, Rounding, check_frac};
 use crate::hardware::Options;
 use crate::ir::Design;
@@ -62,7 +63,8 @@ impl Ideal {
     /// The smallest hardware found that meets the stated error; with none stated, the design as it
     /// was written.
     pub fn build(&self) -> Result<Accel> {
-        self.with(Choices::default())
+        self.max_error
+            .map_or_else(|| self.with(Choices::default()), |error| self.optimise(&Goal::max_error(error)))
     }
 
     /// Rounds every input, constant and operation's result to `frac` fraction bits, exactly as written.

@@ -34,6 +34,7 @@ pub use accel::{Accel, Hardware, Stage, accel};
 pub use choices::PrecisionPlan;
 pub use emit::{Interface, PinInfo, PortInfo, Software};
 pub use error::{Error, ErrorKind, Result, Site};
+pub use explore::{Goal, Point};
 pub use hardware::Flow;
 pub use ideal::{Ideal, ideal};
 pub use ir::PortKind;
@@ -45,7 +46,9 @@ pub mod prelude {
     pub use crate::fixed::{Fixed, Format, Number, Overflow, Real, Rounding};
     pub use crate::library::*;
     pub use crate::sim::{Engine, Samples, Simulator, eval};
-    pub use crate::{Accel, Dsp, Error, Flow, Ideal, PrecisionPlan, Result, Target, accel, ideal, record};
+    pub use crate::{
+        Accel, Dsp, Error, Flow, Goal, Ideal, PrecisionPlan, Result, Target, accel, ideal, record,
+    };
 }
 
 /// Runs the examples of the manual as tests.

@@ -1,13 +1,15 @@
 //! Each value's error, from those of the values that it needs.
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;
-use crate::fixed::{Bounds, Domain, Grain, Interval, Real};
+use crate::fixed::{Bounds, Domain, Fixed, Grain, Interval, Real};
 use crate::ir::{Design, Op, Set, ValueId};
 use crate::precision::{Analysis, Cone, Filter, FlowId, Kind, Law, Mix, Rounder, Spread, Value};
 
+/// A rounding that is only doubted errs as one to at least this many fraction bits does.
+const DOUBT_FRAC: i32 = 128;
 /// The most nodes that one sum looks back through for errors that cancel, and that all sums do.
 const SUM_REACH: (usize, usize) = (1 << 12, 1 << 21);
 
@@ -15,8 +17,9 @@ pub struct Prover<'a> {
     pub(super) design: &'a Design,
     pub analysis: Analysis,
     /// The values that may have an error.
-    pub is_inexact: Set,
+    pub(super) is_inexact: Set,
     pub(super) is_discrete: Set,
+    doubted: FxHashSet<ValueId>,
     /// `None` for a node that never has a value.
     pub(super) values: IndexVec<FlowId, Option<Value>>,
     pub(super) spreads: IndexVec<FlowId, Spread>,
@@ -40,7 +43,7 @@ pub fn ideal_limits(bounds: &Bounds, is_discrete: bool) -> [Real; 2] {
 }
 
 /// The error of an input that takes one of these steps. At an end it takes the step inside its range.
-pub(super) fn input_error(domain: &Domain) -> impl Fn(Interval) -> Interval + use<> {
+pub fn input_error(domain: &Domain) -> impl Fn(Interval) -> Interval + use<> {
     let (range, [low, high]) = (domain.range(), domain.bounds().ends());
     let (steps, is_rounded) = (Interval::from(range), domain.grain() == Grain::Rounded);
     let rounder = Rounder::new(range.frac(), domain.mode(), None);
@@ -57,12 +60,19 @@ pub(super) fn input_error(domain: &Domain) -> impl Fn(Interval) -> Interval + us
 
 impl<'a> Prover<'a> {
     pub fn new(design: &'a Design) -> Result<Self> {
-        let analysis = Analysis::of(design, true)?;
+        Self::doubting(design, [])
+    }
+
+    /// Takes these operations to lose bits even where they have none to lose.
+    pub fn doubting(design: &'a Design, doubted: impl IntoIterator<Item = ValueId>) -> Result<Self> {
+        let (analysis, doubted) = (Analysis::of(design, true)?, FxHashSet::from_iter(doubted));
+        let lossy =
+            design.nodes.indices().filter(|&id| doubted.contains(&id) || loses_bits(design, &analysis, id));
         let size = analysis.graph.nodes.len();
         let mut prover = Self {
             design,
-            is_inexact: design
-                .descendants(design.nodes.indices().filter(|&id| loses_bits(design, &analysis, id))),
+            is_inexact: design.descendants(lossy),
+            doubted,
             is_discrete: design.discrete_values(),
             analysis,
             values: vec![None; size].into(),
@@ -125,6 +135,12 @@ impl<'a> Prover<'a> {
         self.analysis.ranges[id].as_ref().is_some_and(|range| range.constant().is_some())
     }
 
+    /// The limits of a saturation whose operand has no error.
+    pub fn exact_limits(&self, value: ValueId) -> Option<[Fixed; 2]> {
+        let id = self.analysis.graph.of_value[value].filter(|_| !self.is_inexact[value])?;
+        self.analysis.limits.get(&id).map(|limits| [limits.range.min().clone(), limits.range.max().clone()])
+    }
+
     pub(super) fn error(&self, id: FlowId) -> Interval {
         self.values[id].map_or(Interval::ZERO, |value| value.error)
     }
@@ -158,6 +174,11 @@ impl<'a> Prover<'a> {
                     actual,
                     ideal_limits(bounds, self.is_discrete[value]).each_ref().map(Interval::from),
                 ])
+            }
+            (Law::Round(_), &Kind::Op(Op::Round(frac, mode)), Some(value))
+                if self.doubted.contains(&value) && !loses_bits(self.design, &self.analysis, value) =>
+            {
+                Law::Doubt(Rounder::new(frac.max(DOUBT_FRAC), mode, None).error(Interval::ALL))
             }
             (law, ..) => law,
         })

@@ -11,6 +11,6 @@ mod outputs;
 mod unbounded;
 mod weights;
 
-pub use errors::{Prover, ideal_limits};
+pub use errors::{Prover, ideal_limits, input_error};
 pub use outputs::{Care, Output, Subdivision};
 pub use weights::Weights;

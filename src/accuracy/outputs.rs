@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::errors::{Prover, input_error};
-use crate::fixed::Interval;
+use crate::fixed::{Interval, Rounding};
 use crate::ir::{PortId, ValueId};
 use crate::precision::{Cone, Effort, FlowId, Mix, Peak, Region, Value, peak};
 
@@ -32,6 +32,8 @@ pub struct Subdivision {
     pub cone: Cone,
     /// Where the error may be lowest, and where highest.
     pub worst: [Region; 2],
+    /// Whether its slopes depend on the leaves.
+    pub is_curved: bool,
     leaves: Vec<Box<dyn Fn(Interval) -> Value + Send + Sync>>,
 }
 
@@ -43,6 +45,20 @@ impl Subdivision {
 
     pub fn evaluate(&self, cone: &mut Cone, region: &Region) -> Interval {
         cone.evaluate(|number| self.leaf(number, region[number])).error
+    }
+
+    /// A region of one random point.
+    pub fn point(&self, rng: &mut fastrand::Rng) -> Region {
+        let inside = |axis: &Interval| {
+            if axis.is_finite() { Interval::point(axis.lo + rng.f64() * axis.width()) } else { *axis }
+        };
+        self.cone
+            .whole()
+            .iter()
+            .map(inside)
+            .zip(self.cone.fracs())
+            .map(|(at, frac)| at.round(frac, Rounding::Floor))
+            .collect()
     }
 
     fn peak(&self, sign: f64, budget: usize, care: Care) -> Peak {
@@ -76,14 +92,12 @@ impl Prover<'_> {
             Output { op, port, error: if is_lost { Interval::ALL } else { error }, subdivision }
         };
         let mut outputs: Vec<Output> = ops.map(output).collect();
-        let varies = |subdivision: &Subdivision| {
-            subdivision.cone.members.iter().any(|&id| self.has_varying_slopes(id))
-        };
         let curved = outputs.iter_mut().filter_map(|it| Some((&mut it.error, it.subdivision.as_mut()?)));
-        let curved: Vec<_> = curved.filter(|_| !is_lost).map(|(error, it)| (varies(it), error, it)).collect();
-        let share = care as usize / (2 * curved.iter().filter(|it| it.0).count().max(1));
-        curved.into_par_iter().for_each(|(varies, error, subdivision)| {
-            let side = |sign: f64| subdivision.peak(sign, if varies { share } else { 0 }, care);
+        let curved: Vec<_> = curved.filter(|_| !is_lost).collect();
+        let share = care as usize / (2 * curved.iter().filter(|it| it.1.is_curved).count().max(1));
+        curved.into_par_iter().for_each(|(error, subdivision)| {
+            let side =
+                |sign: f64| subdivision.peak(sign, if subdivision.is_curved { share } else { 0 }, care);
             let (low, high) = rayon::join(|| side(-1.0), || side(1.0));
             *error = error.meet(Interval::new(-low.bound, high.bound));
             subdivision.worst = [low.region, high.region];
@@ -116,6 +130,7 @@ impl Prover<'_> {
         };
         Some(Subdivision {
             leaves: cone.leaves.iter().map(leaf).collect(),
+            is_curved: cone.members.iter().any(|&id| self.has_varying_slopes(id)),
             worst: [cone.whole(), cone.whole()],
             cone,
         })

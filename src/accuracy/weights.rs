@@ -1,4 +1,4 @@
-//! How much an error in each value counts in an output, where that output is at its worst.
+//! How much an error in each value counts in an output, for some inputs.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use super::errors::Prover;
 use super::outputs::Output;
 use crate::fixed::Interval;
 use crate::ir::ValueId;
-use crate::precision::{FlowId, Gain, Kind, guide};
+use crate::precision::{FlowId, Gain, Kind, Region, guide};
 
 pub type Weights = Vec<(ValueId, Gain)>;
 
@@ -24,13 +24,13 @@ fn add<K: Ord>(weights: &mut BTreeMap<K, Gain>, key: K, gain: Gain) {
 }
 
 impl Prover<'_> {
-    /// For the output's lowest error on `side` 0, and its highest on side 1.
-    pub fn weights(&self, output: &Output, side: usize) -> Weights {
+    /// The region is one of the output's subdivision, if it has one.
+    pub fn weights(&self, output: &Output, region: Option<&Region>) -> Weights {
         let mut sweep = Sweep::default();
-        match &output.subdivision {
-            Some(subdivision) => {
+        match output.subdivision.as_ref().zip(region) {
+            Some((subdivision, region)) => {
                 let mut cone = subdivision.cone.clone();
-                subdivision.evaluate(&mut cone, &subdivision.worst[side]);
+                subdivision.evaluate(&mut cone, region);
                 for (place, &weight) in cone.weights().iter().enumerate() {
                     let (id, gain) = (subdivision.cone.members[place], Gain::of(weight));
                     match subdivision.cone.leaves.binary_search(&place) {
@@ -55,10 +55,15 @@ impl Prover<'_> {
         let part = |(id, gain): (ValueId, Gain)| {
             let response = gain.response(self.spreads[self.analysis.graph.of_value[id]?].own);
             let is_offset = self.design.meant_constants.get(&id).is_some_and(|meant| meant.to_f64() == 0.0);
-            Some((id, response.width())).filter(|part| part.1 > 0.0 && part.1.is_finite() && !is_offset)
+            Some((id, response.width().min(output.error.width())))
+                .filter(|part| part.1 > 0.0 && part.1.is_finite() && !is_offset)
         };
         let side = usize::from(output.error.hi >= -output.error.lo);
-        let mut parts: Vec<_> = self.weights(output, side).into_iter().filter_map(part).collect();
+        let mut parts: Vec<_> = self
+            .weights(output, output.subdivision.as_ref().map(|it| &it.worst[side]))
+            .into_iter()
+            .filter_map(part)
+            .collect();
         parts.sort_by(|a, b| b.1.total_cmp(&a.1));
         parts
     }

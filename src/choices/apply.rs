@@ -174,7 +174,11 @@ impl Writer<'_> {
             {
                 return Ok(value);
             }
-            self.push(node.op.clone(), &args)
+            match node.op {
+                // The check must be what an adder graph reads, and a sum would look through a copy of it.
+                Op::Shift(0) if self.choices.assumed.contains_key(&Place::Operand(id, 0)) => args[0],
+                _ => self.push(node.op.clone(), &args),
+            }
         };
         self.trimmed
             .design

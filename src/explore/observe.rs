@@ -11,7 +11,7 @@ use crate::accuracy::{Output, Prover};
 use crate::choices::Trimmed;
 use crate::error::Result;
 use crate::fixed::{Fixed, Interval, Range};
-use crate::ir::{PortId, ValueId};
+use crate::ir::{Design, PortId, ValueId};
 use crate::sim::Samples;
 use crate::sim::trial::{Inputs, Trial};
 use crate::sim::unrounded::Unrounded;
@@ -30,16 +30,10 @@ pub struct Observations {
     pub histograms: IndexVec<ValueId, Vec<u32>>,
 }
 
-impl Accel {
-    /// The ideal design that this one's errors are counted from.
-    pub(crate) fn unrounded(&self, trimmed: &Trimmed, prover: &Prover<'_>) -> Unrounded<'_> {
-        let finest = self.plan.values[..self.written].iter().map(Range::frac).max().unwrap_or(0);
-        Unrounded::new(&self.ideal.design, finest, |id| {
-            let limits =
-                &self.plan.limits.get(&trimmed.images[id].filter(|&image| !prover.is_inexact[image])?)?.range;
-            Some([limits.min().clone(), limits.max().clone()])
-        })
-    }
+/// The ideal design that the errors of a trimmed one are counted from.
+pub(super) fn unrounded<'a>(source: &'a Design, trimmed: &Trimmed, prover: &Prover<'_>) -> Unrounded<'a> {
+    let finest = prover.analysis.ranges.iter().flatten().map(Range::frac).max().unwrap_or(0);
+    Unrounded::new(source, finest, |id| prover.exact_limits(trimmed.images[id]?))
 }
 
 /// The distance between two values, rounded down, and without the ideal design's own last bits.
@@ -59,13 +53,13 @@ impl Observations {
         outputs: &[Output],
         samples: &Samples,
     ) -> Result<Self> {
-        let (design, ideal) = (&trimmed.design, accel.unrounded(trimmed, prover));
+        let (design, ideal) = (&trimmed.design, unrounded(&accel.ideal.design, trimmed, prover));
         let mut seen = Self {
             errors: vec![None; design.nodes.len()].into(),
             port_errors: vec![None; design.ports.len()].into(),
             histograms: vec![Vec::new(); design.nodes.len()].into(),
         };
-        let inputs = samples.load(ideal.design, accel.steps_per_run())?;
+        let inputs = samples.load(ideal.design)?;
         let mut worst: Vec<&Output> = outputs.iter().filter(|output| output.subdivision.is_some()).collect();
         worst.sort_by(|a, b| b.error.size().total_cmp(&a.error.size()));
         let sides = worst
@@ -94,9 +88,15 @@ impl Observations {
         is_counted: bool,
     ) {
         let mut values: IndexVec<ValueId, VecDeque<Fixed>> = vec![VecDeque::new(); self.errors.len()].into();
-        let actual = Trial::actual(&accel.design, &accel.plan, inputs, budget, &mut |id, value| {
-            values.get_mut(id).into_iter().for_each(|values| values.push_back(value.clone()))
-        });
+        let actual = Trial::actual(
+            &accel.design,
+            &accel.plan,
+            inputs,
+            budget,
+            Some(&mut |id, value| {
+                values.get_mut(id).into_iter().for_each(|values| values.push_back(value.clone()))
+            }),
+        );
         for (id, values) in values.iter_enumerated().filter(|(_, values)| is_counted && !values.is_empty()) {
             let (range, counts) = (Interval::from(&accel.plan.values[id]), &mut self.histograms[id]);
             counts.resize(BINS, 0);
@@ -108,13 +108,18 @@ impl Observations {
         }
         // Without its units' operations the ideal design does less, but each of its own costs more.
         let (budget, finest) = (values.iter().map(VecDeque::len).sum::<usize>() * 2 + 64, ideal.noise());
-        let meant = Trial::ideal(ideal, inputs, budget, &mut |id, meant| {
-            if let Some((image, value)) =
-                trimmed.images[id].and_then(|image| Some((image, values[image].pop_front()?)))
-            {
-                raise(&mut self.errors[image], distance(&value, &meant, &finest));
-            }
-        });
+        let meant = Trial::ideal(
+            ideal,
+            inputs,
+            budget,
+            Some(&mut |id, meant| {
+                if let Some((image, value)) =
+                    trimmed.images[id].and_then(|image| Some((image, values[image].pop_front()?)))
+                {
+                    raise(&mut self.errors[image], distance(&value, &meant, &finest));
+                }
+            }),
+        );
         for (port, most) in self.port_errors.iter_mut_enumerated() {
             actual.outputs[port]
                 .iter()

@@ -18,6 +18,6 @@ mod word;
 pub use affine::{Affine, gcd};
 pub use graph::{Arith, Graph, Id, Kind};
 pub use program::{Beat, Channel, ChannelId, Effect, End, Memory, MemoryId, Program, Register, RegisterId};
-pub use sums::{Addend, add_up};
+pub use sums::{Addend, add_up, adder_graphs};
 pub use translate::{Product, lower};
 pub use word::{Word, tiling};

@@ -89,6 +89,8 @@ pub enum Law {
     Mul,
     Square,
     Scale(Interval),
+    /// A copy that is charged with an error.
+    Doubt(Interval),
     Min,
     Max,
     Abs,
@@ -191,6 +193,7 @@ impl Law {
             Self::Mul => a * b,
             Self::Square => a.squared(),
             Self::Scale(factor) => scaled(a, *factor),
+            Self::Doubt(error) => a - if is_ideal { *error } else { Interval::ZERO },
             Self::Min => a.lesser(b),
             Self::Max => a.greater(b),
             Self::Abs => a.abs(),
@@ -243,6 +246,7 @@ impl Law {
             Self::Mul => Spread::sum(&[b.ideal, a.actual]),
             Self::Square => Spread::sum(&[a.actual + a.ideal]),
             Self::Scale(factor) => Spread::sum(&[*factor]),
+            Self::Doubt(error) => Spread::new(Mix::Sum, &[one], *error),
             Self::Min => lean((a.actual - b.actual).hull(a.ideal - b.ideal)),
             Self::Max => lean((b.actual - a.actual).hull(b.ideal - a.ideal)),
             Self::Abs => Spread::sum(&[match both(a) {
@@ -263,6 +267,9 @@ impl Law {
                         &[Interval::point(reach / a.error.size())],
                         Interval::within(reach),
                     );
+                }
+                if !before.error(|n| args[n].error).is_finite() {
+                    before = Spread::new(Mix::Jump, &slopes, apart);
                 }
                 rounder.after(before, function.over(a.actual, b.actual), is_exact())
             }

@@ -12,6 +12,8 @@ use crate::fixed::{Fixed, Grain, Number, Real};
 use crate::ir::{Design, PortId};
 
 const DEFAULT_COUNT: u64 = 1000;
+/// A design that runs once is given so many of each stream, in the hope that they are enough.
+const FOR_ONE_RUN: u64 = 1 << 16;
 /// Of a longer stream, only so many values are used.
 const MOST_VALUES: usize = 1 << 22;
 
@@ -66,8 +68,8 @@ impl Samples {
         !self.inputs.is_empty()
     }
 
-    /// The values for a design as it was written. A design that does not stream gets `steps` of each stream.
-    pub(crate) fn load(&self, design: &Design, steps: u64) -> Result<Inputs> {
+    /// The values for a design as it was written.
+    pub(crate) fn load(&self, design: &Design) -> Result<Inputs> {
         let given = |(name, source): &(String, Source)| {
             Ok((
                 name.clone(),
@@ -95,7 +97,7 @@ impl Samples {
         let count = self.count.or(longest).unwrap_or(DEFAULT_COUNT).max(if design.tree.is_endless() {
             1
         } else {
-            steps
+            FOR_ONE_RUN
         });
         let mut seeds = fastrand::Rng::with_seed(self.seed);
         for (id, port) in design.ports.iter_enumerated() {

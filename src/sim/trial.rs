@@ -16,14 +16,14 @@ pub struct Trial {
     /// What each output gave. An argument or an array gives nothing unless the run has ended.
     pub outputs: IndexVec<PortId, Vec<Fixed>>,
     /// What stopped the design early, if anything did.
-    pub error: Option<Error>,
+    error: Option<Error>,
 }
 
 /// Is shown each value as it is computed.
-pub type Watcher<'a> = &'a mut dyn FnMut(ValueId, Fixed);
+pub type Watcher<'a> = Option<&'a mut dyn FnMut(ValueId, Fixed)>;
 
 impl Trial {
-    /// Runs a design that has its bits, for about `budget` operations at most.
+    /// Runs a design that has its bits, and stops once `budget` operations have been watched.
     pub fn actual(design: &Design, plan: &Plan, inputs: &Inputs, budget: usize, watch: Watcher<'_>) -> Self {
         let inputs = admitted(design, inputs);
         Self::run(design, Reference::new(design, plan, &inputs), &inputs, budget, watch)
@@ -37,24 +37,33 @@ impl Trial {
         Self::run(ideal.design, model, inputs, budget, watch)
     }
 
+    /// The outputs, unless the design stopped on an error.
+    pub fn whole(self) -> Result<IndexVec<PortId, Vec<Fixed>>, Error> {
+        self.error.map_or(Ok(self.outputs), Err)
+    }
+
     fn run(
         design: &Design,
         mut model: Reference<'_>,
         inputs: &Inputs,
         budget: usize,
-        watch: Watcher<'_>,
+        mut watch: Watcher<'_>,
     ) -> Self {
         for (id, _) in design.ports.iter_enumerated().filter(|(_, port)| port.kind == PortKind::StreamIn) {
             (model.state.inputs[id].values, model.state.inputs[id].closed) =
                 (inputs[id].clone().into(), true);
         }
-        (model.trace, model.turn) = (Some(Vec::new()), 1);
+        if watch.is_some() {
+            (model.trace, model.turn) = (Some(Vec::new()), 1);
+        }
         let mut spent = 0;
         let ending = loop {
             let pause = model.run();
             for (id, value) in model.trace.iter_mut().flat_map(|trace| trace.drain(..)) {
                 spent += 1;
-                watch(id, value);
+                if let Some(watch) = &mut watch {
+                    watch(id, value);
+                }
             }
             model.state.printed.clear();
             spent += 1;

@@ -7,6 +7,7 @@
 mod choose;
 mod cost;
 mod digits;
+mod export;
 mod multiples;
 mod network;
 mod rows;
@@ -16,6 +17,7 @@ mod tree;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+pub use self::export::adder_graphs;
 use self::network::{Network, NodeId, Term};
 use super::graph::{Graph, Id};
 use super::program::Effect;

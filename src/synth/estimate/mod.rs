@@ -39,6 +39,17 @@ pub struct Estimate {
     pub(crate) brams_of: BTreeMap<RamId, u64>,
 }
 
+impl Estimate {
+    /// The area as one number: the greater of the logic cells and the flip-flops, which come in pairs,
+    /// and for each DSP block and block RAM, as many cells as make the same share of the device.
+    pub fn cells(&self) -> u64 {
+        let (area, all) = (self.area, self.target.capacity());
+        let blocks = [(area.dsps, all.dsps), (area.brams, all.brams)]
+            .map(|(taken, held)| taken * all.logic_cells / held.max(1));
+        area.logic_cells.max(area.flip_flops) + blocks[0] + blocks[1]
+    }
+}
+
 pub fn estimate(netlist: &Netlist) -> Estimate {
     let target = netlist.fabric.device.target.unwrap_or_default();
     let (gates, needed) = blast(netlist, target);
