@@ -53,6 +53,7 @@ fn faulty_programs() {
         ("(FPCore (a\nb) :pre (<= 0 a 1) a)", "`b` has no range"),
         ("(FPCore\n(a) :pre (>= a 0) a)", "`a` has no upper end"),
         ("(FPCore\n(a) :pre (or (<= 0 a 1) (<= 2 a 3)) a)", "`a` has no range"),
+        ("(FPCore\n(a) :pre (<= 0 a PIE) a)", "ignored: `PIE` is not defined"),
         ("(FPCore\n(a) :pre (<= 2 a 1) a)", "leaves `a` no value"),
         ("(FPCore (a\na) :pre (<= 0 a 1) a)", "two arguments named `a`"),
         ("(FPCore\n((a 3)) 1)", "tensor"),

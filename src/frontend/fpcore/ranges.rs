@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::program::{Program, annotated, argument_name};
 use super::sexpr::Sexpr;
 use super::translate::{Translator, number};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fixed::{Bounds, Real};
 use crate::ir::{Op, PortId, ValueId};
 
@@ -16,6 +16,13 @@ struct Order {
     lesser: ValueId,
     greater: ValueId,
     may_be_equal: bool,
+}
+
+/// What has been read of a precondition.
+#[derive(Default)]
+struct Terms {
+    orders: Vec<Order>,
+    first_fault: Option<String>,
 }
 
 /// The tightest ends that are known of each value. An upper one says whether it is reached.
@@ -27,8 +34,7 @@ struct Ends {
 
 pub fn ranges<'a>(program: &Program<'a>) -> Result<Vec<(&'a str, Bounds)>> {
     // The precondition is written into a draft of its own, which is read and then dropped.
-    let (mut scratch, mut arguments, mut orders) =
-        (Translator::new("", program.site), Vec::new(), Vec::new());
+    let (mut scratch, mut arguments) = (Translator::new("", program.site), Vec::new());
     for (place, argument) in program.arguments.iter().enumerate() {
         let name = argument_name(argument)?;
         if scratch.scope.get(name).is_some() {
@@ -38,8 +44,9 @@ pub fn ranges<'a>(program: &Program<'a>) -> Result<Vec<(&'a str, Bounds)>> {
         scratch.scope.bind(name, number(value));
         arguments.push((argument, name, value));
     }
-    program.property(":pre").for_each(|term| _ = read_term(&mut scratch, term, &mut orders));
-    let ends = Ends::of(&scratch, &orders);
+    let mut terms = Terms::default();
+    program.property(":pre").for_each(|term| terms.read(&mut scratch, term));
+    let ends = Ends::of(&scratch, &terms.orders);
     let range = |(argument, name, value): (&Sexpr, &'a str, ValueId)| {
         let lacking = match (ends.lower.get(&value), ends.upper.get(&value)) {
             (Some(low), Some((high, is_closed))) => {
@@ -52,25 +59,34 @@ pub fn ranges<'a>(program: &Program<'a>) -> Result<Vec<(&'a str, Bounds)>> {
             (_, None) => "upper end",
         };
         let error = argument.error(format!("the argument `{name}` has no {lacking}"));
+        let error = terms.first_fault.iter().fold(error, Error::note);
         Err(error.help(format!("bound it by constants, as in `:pre (<= -1 {name} 1)`")))
     };
     arguments.into_iter().map(range).collect()
 }
 
-/// Adds what a term says. One that cannot be translated says nothing, and spoils no other.
-fn read_term(scratch: &mut Translator, term: &Sexpr, orders: &mut Vec<Order>) -> Result<()> {
-    match term.call() {
-        Some(("and", terms)) => terms.iter().for_each(|term| _ = read_term(scratch, term, orders)),
-        Some(("!", parts)) => read_term(scratch, annotated(term, parts)?.1, orders)?,
-        Some((form @ ("let" | "let*"), parts)) => {
-            scratch.within(form, parts, |scratch, body| read_term(scratch, body, orders))?;
-        }
-        _ => {
-            let condition = scratch.expression(term)?.id;
-            read_condition(scratch, condition, orders);
+impl Terms {
+    /// A term that cannot be translated says nothing, and spoils no other.
+    fn read(&mut self, scratch: &mut Translator, term: &Sexpr) {
+        let read = match term.call() {
+            Some(("and", terms)) => return terms.iter().for_each(|term| self.read(scratch, term)),
+            Some(("!", parts)) => annotated(term, parts).map(|(_, inner)| self.read(scratch, inner)),
+            Some((form @ ("let" | "let*"), parts)) => scratch.within(form, parts, |scratch, body| {
+                self.read(scratch, body);
+                Ok(())
+            }),
+            _ => scratch
+                .expression(term)
+                .map(|condition| read_condition(scratch, condition.id, &mut self.orders)),
+        };
+        if let Err(error) = read {
+            self.first_fault.get_or_insert(format!(
+                "the term on line {} is ignored: {}",
+                term.site.line,
+                error.message()
+            ));
         }
     }
-    Ok(())
 }
 
 fn read_condition(scratch: &Translator, condition: ValueId, orders: &mut Vec<Order>) {
