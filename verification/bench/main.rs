@@ -35,6 +35,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("clock", clock::run),
     ("estimate", estimate::run),
     ("bounds", accuracy::bounds::run),
+    ("area", accuracy::area::run),
+    ("optimise", accuracy::optimise::run),
 ];
 const TARGETS: [(&str, Target); 3] =
     [("ecp5", Target::Ecp5), ("ice40", Target::Ice40), ("xilinx", Target::Xilinx)];

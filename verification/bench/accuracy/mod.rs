@@ -1,7 +1,9 @@
 //! Error bounds, the area that choosing word lengths saves, and the time that it takes.
 
+pub mod area;
 pub mod bounds;
 mod gappa;
+pub mod optimise;
 mod programs;
 #[path = "../../../src/frontend/fpcore/sexpr.rs"]
 mod sexpr;

@@ -15,7 +15,8 @@ use crate::measure::header;
 const CLOCK_MHZ: f64 = 280.0;
 
 enum Maker {
-    Millrace(Flow),
+    /// With the largest error that is allowed, unless the result is exact.
+    Millrace(Flow, Option<f64>),
     /// A script of this folder, with its arguments.
     Peer(&'static [&'static str]),
 }
@@ -27,9 +28,25 @@ struct Contender {
     enters: fn(&Case) -> bool,
 }
 
-const CONTENDERS: [Contender; 6] = [
-    Contender { name: "millrace-fixed", maker: Maker::Millrace(Flow::Fixed), seeds: 3, enters: |_| true },
-    Contender { name: "millrace-stream", maker: Maker::Millrace(Flow::Stream), seeds: 3, enters: |_| true },
+const CONTENDERS: [Contender; 7] = [
+    Contender {
+        name: "millrace-fixed",
+        maker: Maker::Millrace(Flow::Fixed, None),
+        seeds: 3,
+        enters: |_| true,
+    },
+    Contender {
+        name: "millrace-stream",
+        maker: Maker::Millrace(Flow::Stream, None),
+        seeds: 3,
+        enters: |_| true,
+    },
+    Contender {
+        name: "millrace-rounded",
+        maker: Maker::Millrace(Flow::Fixed, Some(1.0 / 32768.0)),
+        seeds: 3,
+        enters: |it| it.name == "fir32",
+    },
     Contender {
         name: "da4ml",
         maker: Maker::Peer(&["with_da4ml.py"]),
@@ -82,7 +99,7 @@ pub fn run(folder: &Path, chosen: &[&str]) -> Result {
         {
             let folder = tempfile::tempdir_in(folder)?;
             let entry = match contender.maker {
-                Maker::Millrace(flow) => ours(case, flow, folder.path())?,
+                Maker::Millrace(flow, max_error) => ours(case, flow, max_error, folder.path())?,
                 Maker::Peer(script) => smallest(case, script, folder.path())?,
             };
             println!("| {} | {} | {} |", case.name, contender.name, measure(case, &entry, contender.seeds)?);
@@ -100,20 +117,25 @@ fn cells(case: &Case, area: millrace::Area) -> u64 {
     if case.takes_dsps { area.logic_cells } else { area.logic_cells.max(area.flip_flops) }
 }
 
-fn ours(case: &Case, flow: Flow, folder: &Path) -> Result<Entry> {
-    let design = case.design(folder)?.target(Target::Ecp5).dsp(dsp(case)).interface(flow).clock(CLOCK_MHZ)?;
+fn ours(case: &Case, flow: Flow, max_error: Option<f64>, folder: &Path) -> Result<Entry> {
+    let mut design =
+        case.design(folder)?.target(Target::Ecp5).dsp(dsp(case)).interface(flow).clock(CLOCK_MHZ)?;
+    let mut setting = format!("{CLOCK_MHZ} MHz");
+    if let Some(error) = max_error {
+        design = design.ideal().optimise(&Goal::max_error(error))?;
+        setting += &format!(", error 2^{}", error.log2());
+    }
     let (inputs, step) = (case.inputs(), case.step());
     let run = design.cosim().input("x", inputs.iter().map(|&x| x as f64 * step)).run()?;
-    if !run
-        .output("y")
-        .iter()
-        .map(Fixed::to_f64)
-        .eq(case.outputs(&inputs).iter().map(|&y| y as f64 * step * step))
-    {
+    let (outputs, exact) = (run.output("y"), case.outputs(&inputs));
+    let is_near = |(y, &exact): (&Fixed, &i64)| {
+        (y.to_f64() - exact as f64 * step * step).abs() <= max_error.unwrap_or(0.0)
+    };
+    if outputs.len() != exact.len() || !outputs.iter().zip(&exact).all(is_near) {
         return Err(format!("millrace's {} is wrong", case.name).into());
     }
     let latency = design.hardware()?.interface.latency.map(|cycles| cycles as usize);
-    Ok(Entry { synth: design.synth()?, setting: format!("{CLOCK_MHZ} MHz"), latency })
+    Ok(Entry { synth: design.synth()?, setting, latency })
 }
 
 /// Of a peer's candidates, the one with the fewest cells.
