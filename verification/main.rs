@@ -8,6 +8,7 @@ mod builder_errors;
 mod command_errors;
 mod command_json;
 mod corruption;
+mod explore_command;
 mod fir;
 mod fixed_interface;
 mod fixed_properties;

@@ -69,6 +69,13 @@ pub enum Command {
         #[arg(long)]
         stage: Option<Stage>,
     },
+    /// Show the trade of error against area, and choose word lengths that meet a goal
+    Explore {
+        #[command(flatten)]
+        design: Subject,
+        #[command(flatten)]
+        search: Search,
+    },
     /// Measure a design's cells and clock rate with Yosys and nextpnr
     Synth {
         #[command(flatten)]
@@ -101,14 +108,14 @@ pub struct Choice {
     #[command(flatten)]
     pub subject: Subject,
     /// Take every format from a plan that `explore` wrote
-    #[arg(long, value_name = "FILE", help_heading = "Precision")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["goal", "measure"], help_heading = "Precision")]
     pub plan: Option<PathBuf>,
     /// Round every input, constant and operation to N fraction bits [default: 16, for FPCore]
-    #[arg(long, value_name = "N", conflicts_with_all = ["plan"], help_heading = "Precision")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["goal", "plan"], help_heading = "Precision")]
     #[arg(allow_negative_numbers = true, value_parser = value_parser!(i32).range(FRACS))]
     pub uniform_frac: Option<i32>,
     /// How `--uniform-frac` rounds [default: even]
-    #[arg(long, value_name = "MODE", requires = "uniform_frac", conflicts_with_all = ["plan"])]
+    #[arg(long, value_name = "MODE", requires = "uniform_frac", conflicts_with_all = ["goal", "plan"])]
     #[arg(help_heading = "Precision")]
     pub rounding: Option<Rounding>,
 }
@@ -125,6 +132,8 @@ pub struct Subject {
     pub hardware: HardwareOptions,
     #[command(flatten)]
     pub data: Inputs,
+    #[command(flatten)]
+    pub accuracy: Accuracy,
 }
 
 #[derive(Args, Clone)]
@@ -169,6 +178,38 @@ pub struct Inputs {
     pub samples: Option<u64>,
 }
 
+#[derive(Args, Clone)]
+pub struct Accuracy {
+    /// Choose the smallest formats that provably keep every output within E, such as 1e-4 or 2^-15
+    #[arg(long, value_name = "E", group = "goal", help_heading = "Precision")]
+    #[arg(allow_negative_numbers = true, value_parser = number)]
+    pub max_error: Option<f64>,
+    /// Choose the smallest formats that give this ratio of signal to rounding noise on the inputs
+    #[arg(long, value_name = "DB", group = "goal", help_heading = "Precision")]
+    #[arg(allow_negative_numbers = true, value_parser = number)]
+    pub sqnr: Option<f64>,
+    /// Assume the ranges that the given inputs reach, and check them at run time
+    #[arg(long, requires = "given", help_heading = "Precision")]
+    pub measure: bool,
+    /// The factor by which a measured range is widened
+    #[arg(long, value_name = "FACTOR", default_value_t = 2.0, requires = "measure")]
+    #[arg(allow_negative_numbers = true, value_parser = number, help_heading = "Precision")]
+    pub headroom: f64,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// Try each of these values of a parameter, with each of every other sweep's
+    #[arg(long = "sweep", value_name = "KEY=A,B,C", value_parser = pair)]
+    pub sweeps: Vec<(String, String)>,
+    /// Write the chosen point's plan
+    #[arg(short, long, value_name = "PLAN")]
+    pub output: Option<PathBuf>,
+    /// Count the cycles of the chosen point and of each swept one, by co-simulation
+    #[arg(long)]
+    pub cycles: bool,
+}
+
 #[derive(Args)]
 pub struct Data {
     /// Write an output to a .csv, .npy, .wav or .png file
@@ -200,4 +241,13 @@ pub struct Bench {
 fn pair(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().into(), value.into()))
+}
+
+/// A decimal, or a power of two such as `2^-15`.
+fn number(text: &str) -> Result<f64, &'static str> {
+    let value = match text.trim().strip_prefix("2^") {
+        Some(exponent) => exponent.parse().map(f64::exp2),
+        None => text.trim().parse(),
+    };
+    value.map_err(|_| "expected a number, such as 60, 1e-4 or 2^-15")
 }

@@ -8,6 +8,7 @@ use super::recipe::{Recipe, Written};
 use crate::accel::Accel;
 use crate::choices::PrecisionPlan;
 use crate::error::{Error, Result};
+use crate::explore::Goal;
 use crate::hardware::{Buses, Options};
 use crate::ideal::Ideal;
 use crate::target::Dsp;
@@ -46,12 +47,24 @@ impl Subject {
             None => find(recipes, &self.design)?.write(params).1?,
         };
         self.hardware.apply(written.options())?;
+        if self.accuracy.measure {
+            written = Written::Ideal(written.ideal().measure(&self.data.samples()?, self.accuracy.headroom)?);
+        }
         Ok(written)
     }
 
-    /// Gives the design the bits that it states.
+    pub(super) fn goal(&self) -> Result<Option<Goal>> {
+        Ok(match self.accuracy.sqnr {
+            Some(db) => Some(Goal::sqnr(db, self.data.samples()?)),
+            None => self.accuracy.max_error.map(Goal::max_error),
+        })
+    }
+
+    /// Gives the design the bits that the user's goal asks for, or else those that it states.
     pub(super) fn finish(&self, written: Written) -> Result<Accel> {
-        if self.fpcore_file().is_none() {
+        if let Some(goal) = self.goal()? {
+            return written.ideal().optimise(&goal);
+        } else if self.fpcore_file().is_none() {
             return written.build();
         }
         eprintln!("note: using `--uniform-frac {DEFAULT_FRAC}`; `--max-error` chooses the formats for you");

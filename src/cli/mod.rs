@@ -16,6 +16,7 @@
 
 mod args;
 mod build;
+mod explore;
 mod generate;
 mod inputs;
 mod list;
@@ -90,6 +91,7 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
             output.iter().try_for_each(|file| design.protect(file))?;
             report::report(&build(recipes, design)?, output.as_deref())
         }
+        Command::Explore { design, search } => explore::explore(recipes, design, search),
         Command::Analyze { design, all, stage } => {
             let accel = build(recipes, design)?;
             if let Some(stage) = *stage {
