@@ -205,7 +205,7 @@ fn a_file_of_several_programs() {
 #[test]
 fn an_argument_may_have_the_name_of_the_result() {
     let workspace = Workspace::new();
-    workspace.write("f.fpcore", "(FPCore (x y) :pre (and (<= -4 x 4) (<= 0 y 1)) (if (< x y) (* x y) 7))");
+    workspace.write("f.fpcore", "(FPCore (x y) :pre (and (<= -4 x 4) (<= 0 y 1)) (fmax (* x y) (* 3.5 x)))");
     workspace.write("x.csv", "-3\n2\n");
     workspace.write("y.csv", "0.5\n1\n");
     for command in ["sim --engine native", "cosim --simulator icarus", "sim --max-error 0.1"] {
@@ -213,5 +213,5 @@ fn an_argument_may_have_the_name_of_the_result() {
         let near = |(line, y): (&str, f64)| (line.parse::<f64>().unwrap() - y).abs() <= 0.1;
         assert_eq!(workspace.read("out.csv").lines().zip([-1.5, 7.0]).filter(|&it| near(it)).count(), 2);
     }
-    assert_eq!(workspace.json("analyze f.fpcore")["outputs"][0]["max"], 7);
+    assert_eq!(workspace.json("analyze f.fpcore")["outputs"][0]["max"], 14);
 }
