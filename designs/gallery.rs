@@ -2,11 +2,17 @@
 
 use millrace::cli::Recipe;
 
-/// Declares each design's file, and lists its `design` function under the file's name.
+#[path = "sections.rs"]
+mod sections;
+
+/// Declares each design's file, and lists its `design` function under the file's name. A design that is
+/// marked `ideal` has its formats chosen for it.
 macro_rules! gallery {
-    ($($name:ident $path:literal: $about:literal,)*) => {
+    (@recipe) => { Recipe::new };
+    (@recipe ideal) => { Recipe::ideal };
+    ($($name:ident $path:literal $($kind:ident)?: $about:literal,)*) => {
         $(#[path = $path] mod $name;)*
-        pub const GALLERY: &[Recipe] = &[$(Recipe::new(stringify!($name), $about, $name::design)),*];
+        pub const GALLERY: &[Recipe] = &[$(gallery!(@recipe $($kind)?)(stringify!($name), $about, $name::design)),*];
     };
 }
 
@@ -21,7 +27,10 @@ gallery! {
     distance "distance.rs": "The distance between two points",
     black_scholes "black_scholes.rs": "The prices of European call and put options",
     ddc "ddc.rs": "A digital down-converter: an oscillator, a mixer and a decimating filter",
-    mlp "mlp.rs": "A neural network of two layers, with weights from files",
+    iir "iir.rs" ideal: "An IIR filter that never overflows, within one unit of the ideal one",
+    color "color.rs" ideal: "RGB to YCbCr, by BT.601",
+    dct "dct.rs" ideal: "The cosine transform of 8 by 8 pixels, one block a cycle",
+    mlp "mlp.rs" ideal: "A neural network of two layers, quantised from its weights and sample data",
     copy "copy.rs": "Reverses and weights blocks of samples, with one `copy` for every kind of memory",
     dot "dot.rs": "A dot product, through tiles on the chip",
     outer_product "outer_product.rs": "An outer product",

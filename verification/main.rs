@@ -22,6 +22,7 @@ mod names;
 mod numbers;
 mod pins;
 mod pipelining;
+mod precision_gallery;
 mod quantize;
 mod ranges;
 mod report;

@@ -90,8 +90,9 @@ fn biquads_round_and_saturate_each_section() {
         y.split_off(1)
     });
     check(&workspace, "biquads --set sections=sections.csv --in x=x.csv", &y, 15);
-    workspace.write("sections.csv", "1,0,0,2,0,0\n");
-    workspace.assert_refuses(&mut workspace.millrace("sim biquads --set sections=sections.csv"), &["a0 = 1"]);
+    workspace.write("sections.csv", "1,0,0,0,0,0\n");
+    workspace
+        .assert_refuses(&mut workspace.millrace("sim biquads --set sections=sections.csv"), &["row 1", "a0"]);
 }
 
 #[test]

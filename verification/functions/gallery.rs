@@ -145,13 +145,12 @@ fn a_network_takes_its_weights_from_npy_files() {
     workspace.write("x.csv", rows.map(|[a, b]| format!("{a},{b}\n")).concat());
     let files = "--set w1=w1.npy --set b1=b1.npy --set w2=w2.npy --set b2=b2.npy --in x=x.csv --out y=y.csv";
     for (name, activate) in [("relu", (|x| x.max(0.0)) as Truth), ("tanh", f64::tanh)] {
-        workspace
-            .json(&format!("sim mlp {files} --set activation={name} --set frac=14 --set weight_frac=14"));
+        workspace.json(&format!("sim mlp {files} --set activation={name} --set frac=14"));
         let y: Vec<f64> = workspace.read("y.csv").lines().map(|line| line.parse().unwrap()).collect();
         for (n, [a, b]) in rows.into_iter().enumerate() {
             let exact: f64 =
                 (0..3).map(|k| w2[k] * activate(w1[2 * k] * a + w1[2 * k + 1] * b + b1[k])).sum();
-            assert!((y[n] - exact - b2[0]).abs() < 5e-4, "{name}: {y:?}");
+            assert!((y[n] - exact - b2[0]).abs() <= 0.5f64.powi(14), "{name}: {y:?}");
         }
     }
     workspace.assert_refuses(
