@@ -66,6 +66,8 @@ mod manual {
     struct Vectors;
     #[doc = include_str!("../docs/simulation.md")]
     struct Simulation;
+    #[doc = include_str!("../docs/report.md")]
+    struct Report;
     #[doc = include_str!("../docs/software.md")]
     struct Software;
     #[doc = include_str!("../docs/synthesis.md")]

@@ -127,10 +127,9 @@ fn a_cosine_transform_is_within_one_unit() {
     assert_within(&y, &(0..x.len()).map(output).collect::<Vec<_>>(), 1.0);
 }
 
-/// Points around three centres, each with its centre's number, and a network that scores how near each centre is.
-fn classifier() -> (Vec<[f64; 2]>, Vec<usize>, Vec<(&'static str, String)>) {
+/// Points around three centres in turn, and a network that scores how near each centre is.
+fn classifier() -> (Vec<[f64; 2]>, Vec<(&'static str, String)>) {
     let centres = [0.3, 2.4, 4.5].map(|angle: f64| [0.4 * angle.cos(), 0.4 * angle.sin()]);
-    let labels: Vec<usize> = (0..300).map(|n| n % 3).collect();
     let noise = random(600, -36..=36, 3);
     let point = |n: usize| {
         [0, 1].map(|axis| ((centres[n % 3][axis] * 128.0).round() + noise[2 * n + axis] as f64) / 128.0)
@@ -138,17 +137,15 @@ fn classifier() -> (Vec<[f64; 2]>, Vec<usize>, Vec<(&'static str, String)>) {
     // The hidden layer splits the point's shadows on two turned axes by their signs.
     let axes = [0.0, 0.5, 1.0, 1.5].map(|turns| [(0.7 + turns * PI).cos(), (0.7 + turns * PI).sin()]);
     let scores = centres.map(|centre| axes.map(|axis| axis[0] * centre[0] + axis[1] * centre[1]));
-    ((0..300).map(point).collect(), labels, vec![("w1", csv(&axes)), ("w2", csv(&scores))])
+    ((0..300).map(point).collect(), vec![("w1", csv(&axes)), ("w2", csv(&scores))])
 }
 
 #[test]
 fn a_classifier_keeps_its_accuracy_in_less_area() {
-    let (points, labels, mut files) = classifier();
-    let right = move |scores: &[f64]| {
-        let wins = |&(scores, &label): &(&[f64], &usize)| {
-            scores.iter().filter(|&&it| it >= scores[label]).count() == 1
-        };
-        scores.chunks(3).zip(&labels).filter(wins).count()
+    let (points, mut files) = classifier();
+    let right = |scores: &[f64]| {
+        let wins = |&(n, row): &(usize, &[f64])| row.iter().filter(|&&it| it >= row[n % 3]).count() == 1;
+        scores.chunks(3).enumerate().filter(wins).count()
     };
     let x = points.concat();
     files.push(("samples", csv(&points)));
@@ -156,9 +153,8 @@ fn a_classifier_keeps_its_accuracy_in_less_area() {
     let before = right(&precise.sim().input("x", &x).run().unwrap().floats("y"));
     assert!(before > 285, "{before}");
 
-    let judge = right.clone();
     let goal = Goal::measured("as accurate", Samples::default().input("x", &x), move |run| {
-        judge(&run.floats("y")) >= before
+        right(&run.floats("y")) >= before
     });
     let small = precise.ideal().optimise(&goal).unwrap();
     assert!(right(&small.cosim().input("x", &x).run().unwrap().floats("y")) >= before);
@@ -168,7 +164,7 @@ fn a_classifier_keeps_its_accuracy_in_less_area() {
 
 #[test]
 fn a_network_takes_its_ranges_from_samples_and_checks_them() {
-    let (points, _, mut files) = classifier();
+    let (points, mut files) = classifier();
     files.push(("samples", csv(&points.iter().map(|point| point.map(|it| it / 4.0)).collect::<Vec<_>>())));
     let measured = with_files("mlp", &files).unwrap();
     // A score is the dot product of the point and a centre, and reaches 0.5 at a corner of the inputs' range.

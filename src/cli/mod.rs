@@ -89,7 +89,7 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
         }
         Command::Report { design, output } => {
             output.iter().try_for_each(|file| design.protect(file))?;
-            report::report(&build(recipes, design)?, output.as_deref())
+            report::report(&build(recipes, design)?, &design.subject.data.samples()?, output.as_deref())
         }
         Command::Explore { design, search } => explore::explore(recipes, design, search),
         Command::Analyze { design, all, stage } => {

@@ -8,9 +8,10 @@ use super::Answer;
 use crate::accel::Accel;
 use crate::emit::identifier;
 use crate::error::{Error, Result};
+use crate::sim::Samples;
 
-pub fn report(accel: &Accel, file: Option<&Path>) -> Result<Answer> {
-    let page = accel.report()?;
+pub fn report(accel: &Accel, samples: &Samples, file: Option<&Path>) -> Result<Answer> {
+    let page = accel.report_on(samples)?;
     let file = file.map_or_else(|| default_file(accel), |file| Ok(file.into()))?;
     page.write(&file)?;
     let file = file.display().to_string();

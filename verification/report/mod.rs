@@ -3,15 +3,20 @@
 mod browser;
 
 use millrace::prelude::*;
+use millrace::report::Page;
 
 use self::browser::Browser;
 use crate::support::gallery::build;
 use crate::support::{Workspace, assert_mentions};
 
-/// A browser on the design's page, which must load with no error and ask for nothing else.
 fn shown(design: &Accel) -> Browser {
+    showing(design.report().unwrap())
+}
+
+/// A browser on a page, which must load with no error and ask for nothing else.
+fn showing(page: Page) -> Browser {
     let (workspace, mut browser) = (Workspace::new(), Browser::start());
-    design.report().unwrap().write(workspace.path("page.html")).unwrap();
+    page.write(workspace.path("page.html")).unwrap();
     assert_eq!(browser.open(&workspace.path("page.html")), [""; 0]);
     browser
 }
@@ -122,9 +127,87 @@ fn a_huge_design_gives_a_small_page_that_says_what_it_merged() {
         let x = stream_in("x", unsigned(2));
         stream_out("y", (0..50_000).fold(x, |y, k| (y ^ (k % 3 + 1)) & x));
     });
-    let design = design.unwrap();
-    assert!(design.report().unwrap().html.len() < 100_000);
-    let mut browser = shown(&design);
+    let page = design.unwrap().report().unwrap();
+    assert!(page.html.len() < 100_000);
+    let mut browser = showing(page);
     assert_mentions(browser.texts("#dataflow").concat(), &["100002 boxes", "50000 × xor", "50000 × and"]);
     assert_eq!(count_clear_boxes(&mut browser), 4);
+}
+
+#[test]
+fn the_commands_figures_are_those_of_analyze() {
+    let (workspace, mut browser) = (Workspace::new(), Browser::start());
+    let [analysis, written] = ["analyze iir", "report iir"].map(|line| workspace.json(line));
+    assert_eq!(written["file"], "hdl_out/iir/iir.html");
+    assert_eq!(browser.open(&workspace.path("hdl_out/iir/iir.html")), [""; 0]);
+
+    let counts =
+        ["logic_cells", "flip_flops", "dsps", "brams"].map(|key| analysis["estimate"][key].to_string());
+    assert_eq!(browser.texts(".figures dd")[..4], counts);
+    let y = &analysis["outputs"][0];
+    assert_eq!(browser.rows("#ports")[1][3..], ["min", "max"].map(|key| y[key].to_string()));
+    let errors = browser.rows("#errors").remove(0);
+    assert_eq!(
+        [1, 2].map(|cell| errors[cell].parse().ok()),
+        ["error_bound", "error_found"].map(|key| y[key].as_f64())
+    );
+    assert_eq!(errors[3], "proven");
+
+    let shares: Vec<f64> = browser.each("#shares td data", "+it.value");
+    assert_eq!(Some(shares[0]), y["shares"][0]["share"].as_f64());
+    assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-6, "{shares:?}");
+    let widths: Vec<f64> = browser.each(".cards path, .plot circle", "it.getBoundingClientRect().width");
+    assert!(widths.len() > 20 && widths.iter().all(|&width| width > 0.0), "{widths:?}");
+    assert_eq!(browser.texts(".plot .own circle").len(), 1);
+
+    workspace.json("report iir -o again.html");
+    assert!(workspace.read("again.html") == workspace.read("hdl_out/iir/iir.html"));
+}
+
+#[test]
+fn a_histogram_lies_where_its_samples_do() {
+    let design = accel("copy", || stream_out("y", stream_in("x", integer(64..=191)))).unwrap();
+    let mut browser = showing(design.report_on(&Samples::default().input("x", 128..192)).unwrap());
+    let spans: Vec<[f64; 2]> =
+        browser.each("figure:first-child svg *", "[it.getBBox().x, it.getBBox().width].map(Math.round)");
+    assert_eq!(spans, [[25.0, 50.0], [50.0, 25.0]]);
+    assert_mentions(browser.texts("main").concat(), &["y is exact", "no memories"]);
+}
+
+#[test]
+fn a_design_with_nothing_to_trade_says_so() {
+    let gate = accel("gate", || stream_out("y", stream_in("a", unsigned(1)) & stream_in("b", unsigned(1))));
+    assert_mentions(gate.unwrap().report().unwrap().html, &["nothing to trade"]);
+}
+
+#[test]
+fn the_page_says_what_is_not_proven() {
+    let square = ideal("square", || {
+        let x = (0.3 * stream_in("x", fixed(-1.0..1.0, 8))).measured();
+        stream_out("y", x * x);
+    });
+    let samples = Samples::default().input("x", [0.25, -0.5]);
+    let goal =
+        Goal::measured("near enough", samples.clone(), |run| (run.floats("y")[1] - 0.0225).abs() < 1e-3);
+    let design = square.unwrap().measure(&samples, 1.25).unwrap().optimise(&goal).unwrap();
+    let mut browser = showing(design.report_on(&samples).unwrap());
+    assert_mentions(
+        browser.texts("#summary").concat(),
+        &["near enough", "is not proven", "while the assumed ranges hold"],
+    );
+    assert!(!browser.texts("rect.assumed").is_empty());
+}
+
+#[test]
+fn a_page_that_cannot_be_written_changes_nothing() {
+    let workspace = Workspace::new();
+    workspace.write("old.html", "old");
+    workspace.write("taps.csv", "0.5\n");
+    for (line, cause) in [
+        ("report table -o missing/page.html", "does not exist"),
+        ("report table --set colour=red -o old.html", "no parameter `colour`"),
+        ("report fir --set taps=taps.csv -o taps.csv", "taps.csv"),
+    ] {
+        workspace.assert_refuses(&mut workspace.millrace(line), &[cause]);
+    }
 }

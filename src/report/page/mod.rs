@@ -10,6 +10,7 @@ mod ranges;
 mod schedule;
 mod shares;
 mod summary;
+mod trade_off;
 mod widgets;
 
 use std::path::Path;
@@ -49,9 +50,10 @@ impl Accel {
         let (analysis, netlist) = self.analysis_and_netlist(samples)?;
         let sections = [
             ("summary", "Summary", summary::section(self, &analysis, &netlist)),
-            ("dataflow", "Dataflow", dataflow::section(&self.trimmed()?.design, &self.plan)),
+            ("dataflow", "Dataflow", dataflow::section(self)?),
             ("shares", "Error", shares::section(&analysis.outputs)),
             ("ranges", "Ranges", ranges::section(&analysis)),
+            ("trade-off", "Trade-off", trade_off::section(self)?),
             ("schedule", "Schedule", schedule::section(&analysis.loops, &netlist.timetables)),
             ("memories", "Memories", memories::section(&netlist, &analysis.estimate)),
         ];

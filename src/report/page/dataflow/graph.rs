@@ -48,8 +48,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn of(design: &Design, plan: &Plan) -> Self {
-        let outline = Outline::of(design);
+    pub fn of(outline: &Outline, design: &Design, plan: &Plan) -> Self {
         let places: FxHashMap<Thing, usize> = outline.things.iter().copied().zip(0..).collect();
         Self {
             vertices: outline.things.iter().map(|&thing| Vertex::of(design, plan, thing)).collect(),
@@ -116,6 +115,13 @@ impl Vertex {
                 let class = if let StoreKind::Dram(_) = store.kind { Class::Port } else { Class::Store };
                 new(store.name.clone(), "store", class, store.site, &plan.stores[id])
             }
+            Thing::Adders(id) => new(
+                "adder graph".into(),
+                "adder graph",
+                Class::Lossy,
+                design.nodes[id].site,
+                &plan.values[id],
+            ),
             Thing::Value(id) | Thing::Sum(id, _) => {
                 let node = &design.nodes[id];
                 let (kind, detail) = match thing {

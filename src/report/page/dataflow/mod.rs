@@ -8,9 +8,10 @@ use maud::{Markup, html};
 
 use self::graph::{Class, Graph, Vertex};
 use self::layout::{Layout, Route};
+use self::outline::Outline;
 use super::widgets::{brief, omission, short_fixed};
-use crate::ir::Design;
-use crate::precision::Plan;
+use crate::accel::Accel;
+use crate::error::Result;
 
 /// A box's width and height, in pixels.
 const BOX: [f64; 2] = [136.0, 38.0];
@@ -22,9 +23,12 @@ const MOST_LETTERS: usize = 17;
 /// What fits in the page.
 const PAGE_WIDTH: f64 = 1100.0;
 
-/// The design is the one whose functions have yet to become units.
-pub fn section(design: &Design, plan: &Plan) -> Markup {
-    let whole = Graph::of(design, plan);
+pub fn section(accel: &Accel) -> Result<Markup> {
+    let trimmed = accel.trimmed()?;
+    Ok(drawing(Graph::of(&Outline::of(&trimmed, &accel.choices), &trimmed.design, &accel.plan)))
+}
+
+fn drawing(whole: Graph) -> Markup {
     let all = whole.vertices.len();
     let condensed = whole.condensed();
     let merged = condensed.vertices.len();

@@ -1,11 +1,13 @@
 //! Takes a design, and gives the things that its picture shows, and the flows between them.
 //!
-//! A tree of additions is one sum. Constants are left out, and so is the arithmetic on loops' indices
+//! A tree of additions is one sum, and so is the part of an adder graph that makes one.
+//! Constants are left out, and so is the arithmetic on loops' indices
 //! that only picks words and lanes.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::choices::{Choices, Trimmed};
 use crate::ir::{Args, BlockId, Design, Op, PortId, Stmt, StoreId, Tree, ValueId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,6 +17,8 @@ pub enum Thing {
     Value(ValueId),
     /// The last addition of a tree, and the number of terms.
     Sum(ValueId, usize),
+    /// The result of shifts, roundings and additions that stand for products by constants and their sum.
+    Adders(ValueId),
 }
 
 pub struct Outline {
@@ -27,17 +31,19 @@ pub struct Outline {
 type Step = (ValueId, Args);
 
 impl Outline {
-    pub fn of(design: &Design) -> Self {
+    pub fn of(trimmed: &Trimmed, choices: &Choices) -> Self {
+        let (design, adders) = (&trimmed.design, adders(trimmed, choices));
         let steps = needed(design, steps(design));
-        let roots = sums(design, &steps);
+        let roots = sums(design, &steps, &adders);
         let mut terms = FxHashMap::default();
         roots.values().for_each(|&root| *terms.entry(root).or_insert(2) += 1);
 
         let (mut things, mut flows) = (Vec::new(), Vec::new());
         let mut thing_of = FxHashMap::default();
         for (id, sources) in steps {
-            let root = *roots.get(&id).unwrap_or(&id);
+            let root = *roots.get(&id).or(adders.get(&id)).unwrap_or(&id);
             let thing = match design.nodes[id].op {
+                _ if adders.contains_key(&id) => Thing::Adders(root),
                 Op::Arg(port) | Op::Take(port, _) | Op::Put(port, _) => Thing::Port(port),
                 Op::Write(store) | Op::Enqueue(store) | Op::Dequeue(store) => Thing::Store(store),
                 Op::Shift(0) if !design.names.contains_key(&id) && thing_of.contains_key(&sources[0]) => {
@@ -52,7 +58,7 @@ impl Outline {
                 _ => terms.get(&root).map_or(Thing::Value(id), |&terms| Thing::Sum(root, terms)),
             };
             flows.extend(sources.iter().filter_map(|source| Some((*thing_of.get(source)?, thing))));
-            things.extend((root == id).then_some(thing));
+            things.extend((root == id || adders.contains_key(&id)).then_some(thing));
             thing_of.insert(id, thing);
         }
         let mut seen = FxHashSet::default();
@@ -105,11 +111,30 @@ fn needed(design: &Design, mut steps: Vec<Step>) -> Vec<Step> {
     steps
 }
 
+/// For each operation of an adder graph, the sum that it was written for. A sum's operations follow those
+/// of all earlier values.
+fn adders(trimmed: &Trimmed, choices: &Choices) -> FxHashMap<ValueId, ValueId> {
+    let results: FxHashSet<_> =
+        choices.adders.iter().flat_map(|graph| &graph.results).map(|it| it.0).collect();
+    let (mut roots, mut first) = (FxHashMap::default(), 0);
+    for (id, image) in trimmed.images.iter_enumerated().filter_map(|(id, image)| Some((id, (*image)?))) {
+        if results.contains(&id) {
+            roots.extend((first..=image.index()).map(|part| (ValueId::new(part), image)));
+        }
+        first = first.max(image.index() + 1);
+    }
+    roots
+}
+
 /// For each addition that has no name and only feeds another, the last addition of its tree.
-fn sums(design: &Design, steps: &[Step]) -> FxHashMap<ValueId, ValueId> {
+fn sums(
+    design: &Design,
+    steps: &[Step],
+    adders: &FxHashMap<ValueId, ValueId>,
+) -> FxHashMap<ValueId, ValueId> {
     let mut uses: IndexVec<ValueId, u32> = index_vec![0; design.nodes.len()];
     steps.iter().flat_map(|(_, sources)| sources).for_each(|&source| uses[source] += 1);
-    let adds = |id: ValueId| matches!(design.nodes[id].op, Op::Add | Op::Sub);
+    let adds = |id: ValueId| matches!(design.nodes[id].op, Op::Add | Op::Sub) && !adders.contains_key(&id);
     let is_inner = |id: &&ValueId| adds(**id) && uses[**id] == 1 && !design.names.contains_key(id);
     let mut roots = FxHashMap::default();
     for (id, sources) in steps.iter().rev().filter(|step| adds(step.0)) {
