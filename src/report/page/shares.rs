@@ -29,8 +29,8 @@ fn shares(output: &Signal) -> Markup {
     let (largest, rest) = output.shares.split_at(output.shares.len().min(MOST_SHARES));
     let percent =
         |share: f64| bar(share, html! { data value=(share) { (format!("{:.1}%", 100.0 * share)) } });
-    let rows = largest.iter().map(|it| [code(&it.name), percent(it.share), code(&it.source)]);
+    let rows = largest.iter().map(|it| [percent(it.share), code(&it.name), code(&it.source)]);
     let others =
-        [text(counted(rest.len(), "other")), percent(rest.iter().map(|it| it.share).sum()), text("")];
-    table(["Rounding", "Share", "Source"], rows.chain((!rest.is_empty()).then_some(others)))
+        [percent(rest.iter().map(|it| it.share).sum()), text(counted(rest.len(), "other")), text("")];
+    table(["Share", "Rounding", "Source"], rows.chain((!rest.is_empty()).then_some(others)))
 }
