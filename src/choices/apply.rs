@@ -169,9 +169,13 @@ impl Writer<'_> {
                     && trim(0) == trim(1);
                 args.push(if is_square { args[0] } else { self.operand(id, n)? });
             }
-            if let Op::Unrounded(function) = &node.op
-                && let Some(value) = self.function(function.clone(), &args)
-            {
+            let function = match &node.op {
+                Op::Unrounded(function) => Some(function.clone()),
+                Op::Mul if !self.choices.trims.contains_key(&Place::Unit(id)) => None,
+                Op::Mul => Some(if args[0] == args[1] { Function::Square } else { Function::Product }),
+                _ => None,
+            };
+            if let Some(value) = function.and_then(|it| self.function(it.clone(), &args[..it.arity()])) {
                 return Ok(value);
             }
             match node.op {

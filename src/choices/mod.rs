@@ -40,7 +40,7 @@ pub enum Place {
     Port(PortId),
     /// An operation's result, for all who use it.
     Result(ValueId),
-    /// A function's result, which may be either of the steps around its true value.
+    /// A function's or a product's result, which may be either of the steps around its true value.
     Unit(ValueId),
     /// One operand of an operation.
     Operand(ValueId, usize),

@@ -34,9 +34,9 @@ impl Choices {
         match place {
             Place::Port(port) => design.real_inputs().any(|real| real == port),
             Place::Result(id) => op(id).is_some_and(|op| op.has_result() && !op.is_global()),
-            Place::Unit(id) => {
-                matches!(op(id), Some(Op::Unrounded(function)) if *function != Function::Divide)
-            }
+            Place::Unit(id) => op(id).is_some_and(|op| {
+                matches!(op, Op::Mul | Op::Unrounded(_)) && !matches!(op, Op::Unrounded(Function::Divide))
+            }),
             Place::Operand(id, n) => {
                 op(id).is_some_and(|op| !matches!(op, Op::Delay(_)) && n < design.nodes[id].args.len())
             }

@@ -66,7 +66,7 @@ impl Ideal {
             Ideal { assumed: asked.iter().chain(chosen).flatten().cloned().collect(), ..self.clone() }
         };
         let mut kept = vec![true; spare.len()];
-        let mut spans = vec![0..spare.len()];
+        let mut spans = Vec::from_iter(std::iter::once(0..spare.len()));
         while let Some(span) = spans.pop() {
             kept[span.clone()].fill(false);
             if with(&kept).has_ranges().is_err() {

@@ -1,5 +1,6 @@
 //! Writes a design's sums of products as adder graphs, so that bits can be dropped inside them.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::choices::{Adder, Adders, Choices, Constants, Place};
@@ -9,8 +10,9 @@ use crate::lower::adder_graphs;
 use crate::precision::Plan;
 use crate::target::Dsp;
 
-/// The constants of `choices`, with a graph for each set of sums that has products. `None` if none has.
-pub fn around(ideal: &Ideal, choices: &Choices) -> Option<Choices> {
+/// The constants of `choices`, with a graph for each set of sums that has products, in each of the ways
+/// that may turn out smallest.
+pub fn around(ideal: &Ideal, choices: &Choices) -> Option<Vec<Choices>> {
     let (source, constants) = (&*ideal.design, Constants::of(&ideal.design));
     let is_constant = |place: Place| constants.at(source, place).is_some();
     let is_linear = |id: ValueId| match source.nodes[id].op {
@@ -46,8 +48,15 @@ pub fn around(ideal: &Ideal, choices: &Choices) -> Option<Choices> {
             .all(|&result| graph.shortfall(result, source, choices, &constants).is_some())
             .then_some(graph)
     };
-    let graphs = adder_graphs(&trimmed.design, &Plan::of(&trimmed.design).ok()?, options.fabric());
-    let adders: Vec<Adders> = graphs.into_iter().filter_map(in_source).collect();
+    let plan = Plan::of(&trimmed.design).ok()?;
     whole_sums.trims.retain(|&place, _| is_constant(place));
-    (!adders.is_empty()).then_some(Choices { adders, ..whole_sums })
+    let has_delays = source.nodes.iter().any(|node| matches!(node.op, Op::Delay(_)));
+    let way = |&transposes: &bool| {
+        let graphs = adder_graphs(&trimmed.design, &plan, options.fabric(), transposes);
+        Choices { adders: graphs.into_iter().filter_map(in_source).collect(), ..whole_sums.clone() }
+    };
+    let mut ways: Vec<Choices> = [false, true][..=usize::from(has_delays)].par_iter().map(way).collect();
+    ways.dedup();
+    ways.retain(|way| !way.adders.is_empty());
+    Some(ways)
 }

@@ -18,6 +18,8 @@ mod space;
 mod trade_off;
 mod witness;
 
+use rayon::prelude::*;
+
 pub use goal::Goal;
 pub use observe::Observations;
 pub use trade_off::Point;
@@ -26,7 +28,7 @@ use self::goal::Aim;
 use self::space::{Solution, Space};
 use crate::accel::Accel;
 use crate::choices::{Choices, Verdict};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ideal::Ideal;
 
 impl Ideal {
@@ -48,15 +50,21 @@ impl Ideal {
         let base = Choices { assumed: self.assumed.clone(), ..Choices::default() };
         let (plain, as_written) =
             rayon::join(|| tune(base.clone()), || space::judged(self, base.clone(), goal));
-        let in_graphs = || tune(graphs::around(self, &plain.as_ref().ok()?.choices)?).ok();
+        let in_graphs = || {
+            let ways = plain.as_ref().ok().and_then(|plain| graphs::around(self, &plain.choices));
+            ways.into_par_iter()
+                .flatten()
+                .filter_map(|way| tune(way).and_then(finish).ok())
+                .collect::<Vec<_>>()
+        };
         let ((plain, as_written), in_graphs) = rayon::join(
-            || (plain.clone().and_then(finish), as_written.map(finish)),
-            || in_graphs().map(finish),
+            || (plain.clone().and_then(finish), as_written.and_then(|it| finish(it).ok())),
+            in_graphs,
         );
-        let mut refusal: Option<Error> = None;
-        let found = as_written.into_iter().chain([plain]).chain(in_graphs);
-        let found = found.filter_map(|it| it.map_err(|error| refusal = refusal.take().or(Some(error))).ok());
-        let smallest = found.min_by_key(|(cells, _)| *cells).map(|(_, accel)| accel);
-        smallest.ok_or_else(|| refusal.expect("a search either finds a design or says why not"))
+        let others = as_written.into_iter().chain(in_graphs).min_by_key(|(cells, _)| *cells);
+        match (plain, others) {
+            (Ok(plain), Some(other)) if plain.0 < other.0 => Ok(plain.1),
+            (plain, other) => other.map_or(plain, Ok).map(|(_, accel)| accel),
+        }
     }
 }

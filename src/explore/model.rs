@@ -12,7 +12,7 @@ use super::prices::{Bits, Prices};
 use super::sites::Kind;
 use super::space::Space;
 use crate::accuracy::{Weights, input_error};
-use crate::fixed::{Fixed, Interval, MAX_BITS, Real, Rounding};
+use crate::fixed::{Fixed, Function, Interval, MAX_BITS, Real, Rounding};
 use crate::ir::{Op, StoreKind, ValueId};
 use crate::precision::{Gain, Rounder};
 
@@ -88,6 +88,16 @@ fn bits_of(value: &Fixed) -> Bits {
     let digits =
         dashu_int::UBig::try_from((&size ^ &three).raw(frac)).map_or(0, |digits| digits.count_ones());
     Bits { top: value.magnitude() + 1, frac, digits: Some(digits as u32) }
+}
+
+/// The fraction bits that a rounded operation's result has before that, if it has a binary form.
+pub fn exact_frac(op: &Op, a: i32, b: i32) -> Option<i32> {
+    match op {
+        Op::Round(..) => Some(a),
+        Op::Function(Function::Product, ..) => Some(a + b),
+        Op::Function(Function::Square, ..) => Some(2 * a),
+        _ => None,
+    }
 }
 
 impl<'a> Model<'a> {
@@ -195,11 +205,12 @@ impl<'a> Model<'a> {
                 bits.frac
             }
             (&Op::Round(frac, own) | &Op::Function(_, frac, own), _) => {
-                let (frac, from) =
-                    (setting.map_or(frac, |it| it.0), matches!(op, Op::Round(..)).then_some(a));
+                let (frac, from) = (setting.map_or(frac, |it| it.0), exact_frac(op, a, b));
                 mode = setting.map_or(own, |it| it.1);
                 error = match op {
-                    _ if design.meant_roundings.contains(&id) => error,
+                    _ if design.meant_roundings.contains(&id) || from.is_some_and(|from| from <= frac) => {
+                        error
+                    }
                     Op::Function(function, ..) if function.is_faithful(mode) => {
                         Interval::within(Interval::power_of_two(-frac).hi)
                     }

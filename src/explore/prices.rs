@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::fixed::{Function, Rounding};
 use crate::ir::{Op, Store, StoreKind};
 use crate::target::{Dsp, Target};
+use crate::units::rows_and_guard_bits;
 
 /// An operand also waits in registers for the others, for about this many stages.
 const WAIT: f64 = 0.6;
@@ -84,6 +85,16 @@ impl Prices {
                     (logic, logic / 2.0 + width)
                 }
             },
+            Op::Function(function @ (Function::Product | Function::Square), ..) => {
+                let b = if *function == Function::Square { a } else { b };
+                let cut = a.frac + b.frac - result.frac - rows_and_guard_bits(a.width().min(b.width())).1;
+                let triangle = |side: i32| f64::from(side.max(0)).powi(2) / 2.0;
+                let dropped =
+                    triangle(cut) - triangle(cut - a.width() as i32) - triangle(cut - b.width() as i32);
+                let share = dropped / f64::from((a.width() + 2) * (b.width() + 2));
+                let logic = self.product([a.width(), b.width()]) * (1.0 - share);
+                (logic, logic / 2.0 + width)
+            }
             // A row for each bit of the quotient, which holds the rest, the divisor and the other bits.
             Op::Function(Function::Divide, ..) => {
                 let divisor = f64::from(b.width());

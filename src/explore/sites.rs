@@ -19,7 +19,7 @@ pub enum Kind {
     Input(PortId),
     /// Its size. Constants of one size stay equal, so that their products can be shared.
     Constant(Real),
-    /// The result of a function other than division.
+    /// The result of a product, or of a function other than division.
     Unit,
     Quotient,
     /// An operand, and whether its bits are dear enough that an adder to round it can pay.
@@ -62,7 +62,7 @@ fn frozen(design: &Design, may_flip: bool) -> Set {
 }
 
 /// Every site that `base` leaves open. If conditions `may_flip`, what they compare may lose bits too.
-pub fn sites(design: &Design, base: &Choices, may_flip: bool) -> Vec<Site> {
+pub fn sites(design: &Design, base: &Choices, may_flip: bool, cuts_products: bool) -> Vec<Site> {
     let (constants, frozen) = (Constants::of(design), frozen(design, may_flip));
     let site = |kind: Kind, places: Vec<Place>| Site { kind, places, finest: i32::MAX };
     let mut sites: Vec<Site> =
@@ -75,6 +75,13 @@ pub fn sites(design: &Design, base: &Choices, may_flip: bool) -> Vec<Site> {
                 sites.push(site(Kind::Quotient, vec![Place::Result(id)]))
             }
             (Op::Unrounded(_), None) => sites.push(site(Kind::Unit, vec![Place::Unit(id)])),
+            (Op::Mul, _)
+                if cuts_products
+                    && !frozen[id]
+                    && !node.args.iter().any(|&arg| constants.is_constant(arg)) =>
+            {
+                sites.push(site(Kind::Unit, vec![Place::Unit(id)]))
+            }
             _ => {}
         }
         let is_square = matches!(node.op, Op::Mul) && node.args[0] == node.args[1];

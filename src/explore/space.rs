@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::goal::{Aim, Goal};
 use super::measured::Judge;
-use super::model::{Model, Row, Setting, Wiring};
+use super::model::{Model, Row, Setting, Wiring, exact_frac};
 use super::sites::{Kind, Site, sites};
 use crate::accuracy::{Care, Output, Prover};
 use crate::choices::{Choices, Place, Trim, Trimmed, Verdict};
@@ -63,7 +63,10 @@ impl<'a> Space<'a> {
             Aim::MaxError(_) => (0, false),
             Aim::Measured(_) => (0, true),
         };
-        let (all, most_frac) = (sites(&ideal.design, &base, may_flip), SPARE_BITS + goal_frac.max(0));
+        let (all, most_frac) = (
+            sites(&ideal.design, &base, may_flip, !ideal.options.device.wants_blocks()),
+            SPARE_BITS + goal_frac.max(0),
+        );
         let trimmed = with_settings(&base, &all, finest(&all, most_frac)).apply(&ideal.design)?;
         let design = &trimmed.design;
         let mut at: FxHashMap<Place, Vec<ValueId>> =
@@ -109,8 +112,8 @@ impl<'a> Space<'a> {
         let (node, frac) = (&self.trimmed.design.nodes[self.nodes[site][0]], model.settings[site].0);
         // In feedback a rounding may drop nothing only because it is there, so those before a store stay.
         let is_stored = |place: Place| matches!(place, Place::Operand(id, _) if matches!(self.ideal.design.nodes[id].op, Op::Write(_) | Op::Enqueue(_)));
-        matches!(node.op, Op::Round(..))
-            && model.frac(node.args[0]) <= frac
+        let [a, b] = [node.args.first(), node.args.last()].map(|arg| arg.map_or(0, |&arg| model.frac(arg)));
+        exact_frac(&node.op, a, b).is_some_and(|exact| exact <= frac)
             && !is_stored(self.sites[site].places[0])
     }
 
@@ -202,7 +205,7 @@ impl<'a> Space<'a> {
             let ((frac, mode), node) = (model.settings[number], &trial.design.nodes[self.nodes[number][0]]);
             let (frac, is_idle) = match node.op {
                 Op::Round(frac, _) => (frac, plan.values[node.args[0]].frac() <= frac),
-                _ => (frac, false),
+                _ => (frac, self.is_idle(model, number)),
             };
             let is_kept = |place: &&Place| match **place {
                 Place::Operand(id, n) => {

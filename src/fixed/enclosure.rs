@@ -51,6 +51,8 @@ impl Function {
     pub fn over(&self, a: Interval, b: Interval) -> Interval {
         match self {
             Self::Divide => a / b,
+            Self::Product => a * b,
+            Self::Square => a.squared(),
             Self::Recip => Interval::ONE / a,
             Self::Sqrt => root(a),
             Self::Rsqrt => Interval::ONE / root(a),
@@ -76,6 +78,8 @@ impl Function {
         let (x, one) = (from[0].hull(to[0]), Interval::ONE);
         let slope = match self {
             Self::Divide => return [one / to[1], -(from[0] / from[1]) / to[1]],
+            Self::Product => return [from[1], to[0]],
+            Self::Square => from[0] + to[0],
             Self::Atan2 => {
                 let (y, x) = (x, from[1].hull(to[1]));
                 let square = if is_torn(y, x) { Interval::ALL } else { x.squared() + y.squared() };
@@ -101,7 +105,7 @@ fn values_and_slopes_enclose_those_of_big_numbers() {
     use super::{Fixed, Rounding};
     use Function::*;
     let mut rng = fastrand::Rng::with_seed(2);
-    for function in [Divide, Recip, Sqrt, Rsqrt, Exp, Log, Sin, Cos, Tanh, Atan2] {
+    for function in [Divide, Product, Square, Recip, Sqrt, Rsqrt, Exp, Log, Sin, Cos, Tanh, Atan2] {
         for _ in 0..300 {
             let (centre, reach) = ([(); 2].map(|()| rng.i64(-99..99) << 8), 1 << rng.u32(..14));
             let mut draw = || centre.map(|it| Fixed::from_raw(it + rng.i64(-reach..=reach), 11));

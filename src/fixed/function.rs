@@ -14,6 +14,9 @@ use super::{Fixed, MAX_BITS, Real, Rounding};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     Divide,
+    /// Products are exact, unless a plan makes them functions, which need less logic.
+    Product,
+    Square,
     Recip,
     Sqrt,
     Rsqrt,
@@ -36,7 +39,7 @@ pub struct Custom {
 
 impl Function {
     pub fn arity(&self) -> usize {
-        if matches!(self, Self::Divide | Self::Atan2) { 2 } else { 1 }
+        if matches!(self, Self::Divide | Self::Product | Self::Atan2) { 2 } else { 1 }
     }
 
     /// Whether its unit, for this mode, gives either of the steps around the true value.
@@ -64,6 +67,7 @@ impl Function {
         let over = |top: &Fixed| Real::from(top.clone()).checked_div(&last.clone().into());
         let (floor, is_exact) = match self {
             Self::Divide => return Some(over(x)?.round(frac, mode)),
+            Self::Product | Self::Square => return Some((x * last).round(frac, mode)),
             Self::Recip => return Some(over(&Fixed::ONE)?.round(frac, mode)),
             Self::Custom(custom) => {
                 return Some(Fixed::from_f64((custom.model)(x.to_f64()))?.round(frac, mode));

@@ -72,6 +72,11 @@ impl Device {
         self.target.unwrap_or_default().blocks().filter(|_| self.dsp != Dsp::None)
     }
 
+    /// Whether the user has asked for products to take blocks, by a target that has some or outright.
+    pub fn wants_blocks(self) -> bool {
+        self.blocks().is_some() && (self.target.is_some() || self.dsp == Dsp::Variable)
+    }
+
     /// The count of those that products with constants may take.
     pub fn blocks_for_constants(self) -> usize {
         self.target.and(self.blocks()).filter(|_| self.dsp == Dsp::Auto).map_or(0, |blocks| blocks.count)

@@ -214,10 +214,14 @@ impl<'a> Wire<'a> {
         }
     }
 
-    /// This with every bit flipped where `condition` is 1: its negative, less one step of 2^-`frac`.
-    pub fn flipped_if(self, condition: Self, frac: i32) -> Self {
+    /// This with every bit flipped: its negative, less one step of 2^-`frac`.
+    pub fn flipped(self, frac: i32) -> Self {
         let flipped = &-&self.range() - &Range::point(Fixed::power_of_two(-frac));
-        condition.mux((self ^ Fixed::from_raw(-1, frac)).assume(flipped.min(), flipped.max()), self)
+        (self ^ Fixed::from_raw(-1, frac)).assume(flipped.min(), flipped.max())
+    }
+
+    pub fn flipped_if(self, condition: Self, frac: i32) -> Self {
+        condition.mux(self.flipped(frac), self)
     }
 
     pub fn negated_if(self, condition: Self) -> Self {

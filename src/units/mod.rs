@@ -12,6 +12,7 @@ mod curve;
 mod divide;
 mod elementary;
 mod polynomial;
+mod product;
 mod roots;
 mod sampled;
 mod scale;
@@ -22,6 +23,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use self::circuit::{Circuit, Gate, Step, Wire};
+pub use self::product::rows_and_guard_bits;
 use crate::error::{Error, Result};
 use crate::fixed::{Function, MAX_BITS, Range, Rounding};
 use crate::ir::{Args, Design, MAX_OPERATIONS, Node, Op, Stmt, Store, StoreKind, Tree, ValueId};
@@ -71,6 +73,9 @@ fn unit(op: &Op, operands: Option<&[Range]>, result: &Range) -> Result<Vec<Gate>
         _ if args.is_empty() || result.constant().is_some() => circuit.constant(result.min().clone()),
         (Op::Remainder, &[a, b]) => divide::remainder(a, b),
         (&Op::Function(Function::Divide, frac, mode), &[a, b]) => divide::quotient(a, b, frac, mode),
+        (&Op::Function(Function::Product | Function::Square, frac, _), &[a, ..]) => {
+            product::faithful(a, args[args.len() - 1], frac)
+        }
         (Op::Function(function, _, mode), args) => function_unit(function, args, result, *mode)?,
         _ => unreachable!("{op} has no unit"),
     };

@@ -47,6 +47,8 @@ pub struct Chooser {
     tries: u64,
     /// The DSP blocks that constants may still take. Half of the device's are left to variables.
     blocks: usize,
+    /// Whether delays always stand between the sums, where trimming narrows them too.
+    pub transposes: bool,
 }
 
 impl Chooser {
@@ -54,7 +56,7 @@ impl Chooser {
         let inputs = groups.iter().flatten().flat_map(|row| &row.inputs);
         let bits: usize = inputs.map(|input| input.factor.significant_bits()).sum();
         let tries = (EFFORT / bits.max(1)).clamp(1, MOST_TRIES) as u64;
-        Self { fabric, tries, blocks: fabric.device.blocks_for_constants() / 2 }
+        Self { fabric, tries, blocks: fabric.device.blocks_for_constants() / 2, transposes: false }
     }
 
     /// The network, and each row's term in it.
@@ -63,7 +65,9 @@ impl Chooser {
         let has_products = inputs().any(|input| input.factor.significant_bits() > 1);
         let methods = [Method::Shared, Method::Multiples, Method::Blocks];
         let methods = &methods[..if has_products { 2 + usize::from(self.blocks > 0) } else { 1 }];
-        let forms = &[Form::Direct, Form::Transposed][..1 + usize::from(inputs().any(|input| input.lag > 0))];
+        let has_delays = inputs().any(|input| input.lag > 0);
+        let forms = &[Form::Direct, Form::Transposed]
+            [usize::from(has_delays && self.transposes)..=usize::from(has_delays)];
         let ways: Vec<_> =
             forms.iter().flat_map(|&form| methods.iter().map(move |&method| (form, method))).collect();
         let tries = if has_products || rows.len() > 2 { self.tries } else { 1 };

@@ -11,12 +11,13 @@ use crate::precision::Plan;
 use crate::target::Fabric;
 
 /// A graph for each set of sums that has products, on a fabric that gives constants no DSP blocks.
-pub fn adder_graphs(design: &Design, plan: &Plan, fabric: Fabric) -> Vec<Adders> {
+pub fn adder_graphs(design: &Design, plan: &Plan, fabric: Fabric, transposes: bool) -> Vec<Adders> {
     let mut groups = rows::groups(design, plan);
     groups.retain(|rows| {
         rows.iter().flat_map(|row| &row.inputs).any(|input| input.factor.significant_bits() > 1)
     });
     let mut chooser = Chooser::new(&groups, fabric);
+    chooser.transposes = transposes;
     let graph = |rows: &Vec<Row>| {
         let (network, results) = chooser.cheapest(rows, plan);
         export(&network, rows, &results, plan)
