@@ -3,6 +3,7 @@
 mod support;
 
 mod accelerators;
+mod accuracy;
 mod arithmetic;
 mod builder_errors;
 mod command_errors;

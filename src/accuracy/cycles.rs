@@ -67,8 +67,9 @@ impl Prover<'_> {
     fn assume(&mut self, nodes: &[FlowId], carries: &[FlowId], reaches: &[f64]) {
         for &id in nodes {
             self.evaluate(id);
-            if let (Ok(place), Some(value)) = (carries.binary_search(&id), &mut self.values[id]) {
-                *value = Value::new(value.actual, Interval::new(-reaches[2 * place], reaches[2 * place + 1]));
+            if let (Ok(place), Some(range)) = (carries.binary_search(&id), &self.analysis.ranges[id]) {
+                let error = Interval::new(-reaches[2 * place], reaches[2 * place + 1]);
+                self.values[id] = Some(Value::new(range.into(), error));
             }
         }
     }

@@ -135,6 +135,10 @@ impl<'a> Prover<'a> {
         self.analysis.ranges[id].as_ref().is_some_and(|range| range.constant().is_some())
     }
 
+    pub fn has_filters(&self) -> bool {
+        !self.filters.is_empty()
+    }
+
     /// The limits of a saturation whose operand has no error.
     pub fn exact_limits(&self, value: ValueId) -> Option<[Fixed; 2]> {
         let id = self.analysis.graph.of_value[value].filter(|_| !self.is_inexact[value])?;

@@ -241,11 +241,10 @@ impl Writer<'_> {
         }
         let mut total = self.tap(graph, result);
         for ((id, lag), meant) in shortfall {
-            let mut term = self.number(Constant { value: Fixed::ZERO, meant }, None);
-            if let Some(now) = id.map(|id| self.image(id)) {
-                let then = if lag > 0 { self.push(Op::Delay(lag), &[now]) } else { now };
-                term = self.push(Op::Mul, &[then, term]);
-            }
+            let now = id.map(|id| self.image(id));
+            let then = now.map(|now| if lag > 0 { self.push(Op::Delay(lag), &[now]) } else { now });
+            let factor = self.number(Constant { value: Fixed::ZERO, meant }, None);
+            let term = then.map_or(factor, |then| self.push(Op::Mul, &[then, factor]));
             total = self.push(Op::Add, &[total, term]);
         }
         total

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use index_vec::IndexVec;
 use rayon::prelude::*;
 
-use super::witness::witness;
+use super::witness::{resonant, witness};
 use crate::accel::Accel;
 use crate::accuracy::{Output, Prover};
 use crate::choices::Trimmed;
@@ -17,9 +17,10 @@ use crate::sim::trial::{Inputs, Trial};
 use crate::sim::unrounded::Unrounded;
 
 /// The operations for a run on generated samples, for one on the user's, and for all climbs to worst inputs.
-const BUDGETS: [usize; 3] = [1 << 19, 1 << 23, 1 << 22];
+const BUDGETS: [usize; 3] = [1 << 19, 1 << 22, 1 << 22];
 /// The outputs, of those with the largest bounds, for which a worst input is looked for.
 const MOST_CLIMBS: usize = 4;
+const STEPS_PER_INPUT: usize = 1 << 14;
 const BINS: usize = 32;
 
 pub struct Observations {
@@ -67,14 +68,23 @@ impl Observations {
             .take(MOST_CLIMBS)
             .flat_map(|it| it.subdivision.iter().flat_map(|it| [(it, 0), (it, 1)]));
         let sides: Vec<_> = sides.collect();
-        let budget = BUDGETS[2] / sides.len().max(1);
+        let scaled = |budget: usize| (budget as f64 * samples.effort().min(1e3)) as usize;
+        let budget = (scaled(BUDGETS[2]) / sides.len().max(1), scaled(STEPS_PER_INPUT));
         let witnesses: Vec<Inputs> = sides
             .par_iter()
             .filter_map(|&side| witness(design, prover, side, &inputs, budget, samples.seed))
             .collect();
-        let budget = BUDGETS[usize::from(samples.has_data())];
+        let budget = if samples.has_data() {
+            BUDGETS[1]
+        } else {
+            scaled(BUDGETS[0]).clamp(BUDGETS[0] / 8, BUDGETS[1])
+        };
         seen.run(accel, trimmed, &ideal, &inputs, budget, true);
         witnesses.iter().for_each(|inputs| seen.run(accel, trimmed, &ideal, inputs, BUDGETS[1], false));
+        if prover.has_filters() {
+            let resonant = resonant(&ideal, &inputs, budget);
+            resonant.iter().for_each(|inputs| seen.run(accel, trimmed, &ideal, inputs, 4 * budget, false));
+        }
         Ok(seen)
     }
 

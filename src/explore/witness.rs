@@ -7,9 +7,10 @@ use fastrand::Rng;
 
 use crate::accuracy::{Prover, Subdivision};
 use crate::fixed::{Fixed, Interval, Rounding};
-use crate::ir::{Design, Op, PortId, ValueId};
+use crate::ir::{Design, Op, PortId, PortKind, ValueId};
 use crate::precision::Value;
-use crate::sim::trial::Inputs;
+use crate::sim::trial::{Inputs, Trial};
+use crate::sim::unrounded::Unrounded;
 
 /// An input is followed this far back through delays.
 const LONGEST_LAG: u32 = 1 << 12;
@@ -46,13 +47,14 @@ pub fn witness(
     prover: &Prover<'_>,
     (output, side): (&Subdivision, usize),
     base: &Inputs,
-    budget: usize,
+    (budget, steps_per_input): (usize, usize),
     seed: u64,
 ) -> Option<Inputs> {
     let leaves =
         output.cone.leaves.iter().map(|&place| prover.analysis.graph.nodes[output.cone.members[place]].value);
     let sources: Vec<Source> = leaves.map(|leaf| source(design, leaf?)).collect::<Option<_>>()?;
-    let point = climb(output, side, budget / output.cone.members.len(), Rng::with_seed(seed))?;
+    let steps = (budget / output.cone.members.len()).min(steps_per_input * sources.len());
+    let point = climb(output, side, steps, Rng::with_seed(seed))?;
     let last = sources.iter().map(|source| source.lag).max()?;
     let cut = |(port, values): (&crate::ir::Port, &Vec<Fixed>)| {
         let length = if port.kind.is_stream() { (last + 1) * port.fields() } else { values.len() };
@@ -66,6 +68,31 @@ pub fn witness(
         let transfer = if design.ports[port].kind.is_stream() { last - lag } else { 0 };
         *inputs[port].get_mut(transfer * port_fields + field)? = real;
     }
+    Some(inputs)
+}
+
+/// The input that drives a filter furthest: the signs of its impulse response, backwards. `None` unless
+/// the design has one plain stream in.
+pub fn resonant(ideal: &Unrounded<'_>, base: &Inputs, budget: usize) -> Option<Inputs> {
+    let mut streams =
+        ideal.design.ports.iter_enumerated().filter(|(_, port)| port.kind == PortKind::StreamIn);
+    let (id, port) = streams.next().filter(|(_, port)| port.fields() == 1 && streams.next().is_none())?;
+    let (domain, mut inputs) = (port.domain.as_ref()?, base.clone());
+    let (low, high, length) = (domain.range().min(), domain.range().max(), budget / ideal.design.nodes.len());
+    let mut response = |first: &Fixed| {
+        inputs[id] = std::iter::once(first).chain(std::iter::repeat_n(low, length)).cloned().collect();
+        Trial::ideal(ideal, &inputs, budget, Some(&mut |_, _| ()))
+            .outputs
+            .into_iter()
+            .find(|values| !values.is_empty())
+    };
+    let (kicked, still) = (response(high)?, response(low)?);
+    inputs[id] = kicked
+        .iter()
+        .zip(&still)
+        .rev()
+        .map(|(kicked, still)| if kicked > still { high } else { low }.clone())
+        .collect();
     Some(inputs)
 }
 

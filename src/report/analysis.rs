@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{figure, table};
 use crate::accel::Accel;
 use crate::error::Result;
-use crate::fixed::{Fixed, Format, Range};
+use crate::fixed::{Fixed, Format, Function, Range};
 use crate::hardware::Netlist;
-use crate::ir::{Op, ValueId};
+use crate::ir::{Node, Op, ValueId};
 use crate::sim::{Activity, Samples};
 use crate::synth::{Estimate, estimate};
 
@@ -33,7 +33,17 @@ pub struct Analysis {
     pub loops: Vec<Activity>,
 }
 
-/// One value's range and format.
+/// Each value's range and error, without the hardware's figures.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Accuracy {
+    /// The output ports.
+    pub outputs: Vec<Signal>,
+    /// The input ports, the registers and memories, and the result of each operation.
+    pub signals: Vec<Signal>,
+}
+
+/// One value's range, format and error.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Signal {
@@ -108,22 +118,24 @@ impl Accel {
 
     pub(crate) fn analysis_and_netlist(&self, samples: &Samples) -> Result<(Analysis, Netlist)> {
         let (Self { design, plan, .. }, options) = (self, self.options_on_device());
-        let (netlist, signals) =
-            rayon::join(|| self.netlist(options), || super::signals::signals(self, samples));
-        let (netlist, (outputs, signals)) = (netlist?, signals?);
+        let (netlist, signals) = rayon::join(|| self.netlist(options), || self.accuracy(samples));
+        let (netlist, Accuracy { outputs, signals }) = (netlist?, signals?);
         let (graph, live) = (&netlist.graph, netlist.live());
         let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
         let is_product = |&id: &ValueId| {
             let varies = |&arg: &ValueId| plan.values[arg].constant().is_none();
             matches!(design.nodes[id].op, Op::Mul) && design.nodes[id].args.iter().all(varies)
         };
-        let products: BTreeSet<ValueId> = cells().filter_map(|cell| cell.origin).filter(is_product).collect();
+        let origins = cells().filter_map(|cell| cell.origin);
+        let products: BTreeSet<ValueId> = origins.filter(is_product).collect();
+        let is_cut_short =
+            |node: &&Node| matches!(node.op, Op::Function(Function::Product | Function::Square, ..));
         // Each read port of a memory is a copy of it.
         let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
         let analysis = Analysis {
             outputs,
             signals,
-            multipliers: products.len(),
+            multipliers: products.len() + self.trimmed()?.design.nodes.iter().filter(is_cut_short).count(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
             estimate: estimate(&netlist),
             loops: netlist.controllers.iter().map(Activity::of).collect(),

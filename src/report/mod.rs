@@ -6,7 +6,7 @@ mod signals;
 mod synthesis;
 mod table;
 
-pub use analysis::{Analysis, Share, Signal};
+pub use analysis::{Accuracy, Analysis, Share, Signal};
 pub use page::Page;
 pub(crate) use table::table;
 

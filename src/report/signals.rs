@@ -2,7 +2,8 @@
 
 use index_vec::IndexVec;
 
-use super::analysis::{Share, Signal};
+use super::analysis::{Accuracy, Share, Signal};
+use super::figure;
 use crate::accel::Accel;
 use crate::accuracy::{Care, Output, Prover};
 use crate::choices::Trimmed;
@@ -24,8 +25,14 @@ struct Sources<'a> {
     diverges: bool,
 }
 
-/// The outputs, and all other signals.
-pub fn signals(accel: &Accel, samples: &Samples) -> Result<(Vec<Signal>, Vec<Signal>)> {
+impl Accel {
+    /// Every range and error. The search for errors starts from the samples, and is as long as they are many.
+    pub fn accuracy(&self, samples: &Samples) -> Result<Accuracy> {
+        accuracy(self, samples)
+    }
+}
+
+fn accuracy(accel: &Accel, samples: &Samples) -> Result<Accuracy> {
     let trimmed = accel.trimmed()?;
     let (design, plan) = (&trimmed.design, &accel.plan);
     let prover = Prover::new(design)?;
@@ -84,7 +91,7 @@ pub fn signals(accel: &Accel, samples: &Samples) -> Result<(Vec<Signal>, Vec<Sig
             signals.push(Signal { is_named, ..sources.signal(&name, &plan.values[id], node.site, &[id]) });
         }
     }
-    Ok((results, signals))
+    Ok(Accuracy { outputs: results, signals })
 }
 
 fn finite(error: Interval) -> Option<f64> {
@@ -148,8 +155,14 @@ impl Sources<'_> {
                 .places
                 .get(&id)
                 .map(|&place| self.accel.choices.describe(&self.accel.ideal.design, place).0);
-            let constant =
-                || design.meant_constants.get(&id).map(|meant| format!("a constant's shortfall of {meant}"));
+            let constant = || {
+                let shortfall = figure(design.meant_constants.get(&id)?.to_f64());
+                let product = design.nodes.get(id + 1).filter(|next| matches!(next.op, Op::Mul));
+                let whose = product.map_or("a sum's constant".into(), |it| {
+                    format!("the factor of {}", design.label(it.args[0]))
+                });
+                Some(format!("{whose}, off by {shortfall}"))
+            };
             let name = chosen.or_else(constant).unwrap_or_else(|| design.label(id));
             Share { name, source: design.nodes[id].site.to_string(), share: part / total }
         };

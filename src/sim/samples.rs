@@ -64,6 +64,11 @@ impl Samples {
         Self { count: Some(count), ..self }
     }
 
+    /// How long a search that starts from these is, beside the usual one.
+    pub(crate) fn effort(&self) -> f64 {
+        self.count.unwrap_or(DEFAULT_COUNT) as f64 / DEFAULT_COUNT as f64
+    }
+
     pub(crate) fn has_data(&self) -> bool {
         !self.inputs.is_empty()
     }

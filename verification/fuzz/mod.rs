@@ -22,6 +22,10 @@ const BATCH: usize = 20;
 const VERILATOR: Subject = Subject::Verilog(Simulator::Verilator);
 const ICARUS: Subject = Subject::Verilog(Simulator::Icarus);
 
+pub fn design(seed: u64) -> millrace::Result<millrace::Accel> {
+    write::design(&generate::case(seed))
+}
+
 /// Checks designs from seed `first` on, until `wanted` of them have run and agreed.
 fn fuzz(first: u64, wanted: usize, subject: Subject) {
     let (mut seeds, mut agreed, mut trapped, mut refused, mut values) = (first.., 0, 0, 0, 0);
