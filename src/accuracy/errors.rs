@@ -139,8 +139,11 @@ impl<'a> Prover<'a> {
         !self.filters.is_empty()
     }
 
-    /// The limits of a saturation whose operand has no error.
+    /// The limits of the saturation that `value` is, or is rounded from, if that has no error.
     pub fn exact_limits(&self, value: ValueId) -> Option<[Fixed; 2]> {
+        let nodes = &self.design.nodes;
+        let mut sources = std::iter::successors(Some(value), |&id| nodes[id].args.first().copied());
+        let value = sources.find(|&id| matches!(nodes[id].op, Op::Saturate(_)))?;
         let id = self.analysis.graph.of_value[value].filter(|_| !self.is_inexact[value])?;
         self.analysis.limits.get(&id).map(|limits| [limits.range.min().clone(), limits.range.max().clone()])
     }
@@ -274,10 +277,17 @@ impl<'a> Prover<'a> {
 /// Whether an operation makes an error of its own.
 fn loses_bits(design: &Design, analysis: &Analysis, id: ValueId) -> bool {
     let (node, is_meant) = (&design.nodes[id], design.meant_roundings.contains(&id));
-    let frac_of = |value: ValueId| Some(analysis.ranges[analysis.graph.of_value[value]?].as_ref()?.frac());
+    let flow_of = |value: ValueId| analysis.graph.of_value[value];
+    let frac_of = |value: ValueId| Some(analysis.ranges[flow_of(value)?].as_ref()?.frac());
     match &node.op {
         Op::Const(_) => design.meant_constants.contains_key(&id),
         Op::Round(frac, _) => !is_meant && frac_of(node.args[0]).is_none_or(|from| from > *frac),
+        // An end that lies between two steps gives way to the one inside.
+        Op::Saturate(bounds) => flow_of(id).and_then(|id| analysis.limits.get(&id)).is_some_and(|limits| {
+            let ([low, high], is_not) = (bounds.ends(), |end: &Real, step: &Fixed| end.exact() != Some(step));
+            (limits.clips_low() && is_not(low, limits.range.min()))
+                || (limits.clips_high() && bounds.contains(high) && is_not(high, limits.range.max()))
+        }),
         Op::Function(function, _, mode) => !is_meant || function.is_faithful(*mode),
         _ => design
             .input_of(id)

@@ -129,7 +129,7 @@ fn undefined(function: &Function, design: &Design, id: ValueId, operands: &[Rang
         _ => error,
     };
     Some(error.help(format!(
-        "give it a range {wanted} with `.checked(lo..=hi)`, or compare this very value in a `when`"
+        "it needs a range {wanted}: narrow the inputs', compare this very value in a `when` or an `if`, or declare one with `.checked(lo..=hi)`"
     )))
 }
 

@@ -24,6 +24,8 @@ fn one_rounding_errs_by_what_it_drops() {
         (floored.error_bound, floored.error_found),
         (Some(step(8) - step(15)), Some(step(8) - step(15)))
     );
+    assert_eq!(bound_of(&of_x(|x| x.saturate(-0.5..0.5))), 0.0);
+    assert_just_above(bound_of(&of_x(|x| x.saturate(0.0..=0.1))), 0.1 - 3276.0 * step(15));
     assert_eq!(bound_of(&of_x(|x| (x * 100).floor() + x.bits(-4..0))), 0.0);
 }
 

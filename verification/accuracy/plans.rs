@@ -37,7 +37,6 @@ fn optimised() -> Accel {
 fn a_plan_gives_the_same_hardware_again() {
     let (folder, design) = (Workspace::new(), optimised());
     design.precision().write(folder.path("plan.json")).unwrap();
-    design.precision().write("/tmp/w/v1.json").unwrap();
     let plan = PrecisionPlan::read(folder.path("plan.json")).unwrap();
     let again = mixer(0.7).planned(&plan).unwrap();
     assert_eq!(again.hardware().unwrap().verilog, design.hardware().unwrap().verilog);
