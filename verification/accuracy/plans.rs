@@ -57,7 +57,7 @@ fn a_plan_of_version_1_keeps_its_bits() {
         level = 0.7 * level + 0.3 * x + 0.21 * before;
         assert!((y[n] - (level * (x + 1.0) / 7.0 + 1.5 / x)).abs() <= step(12));
     }
-    assert_eq!(y, [0.0]);
+    assert_eq!(y.iter().map(|y| y / step(17)).collect::<Vec<_>>(), [788199.0, 137915.0, 227624.0, 322617.0]);
 }
 
 #[test]
