@@ -1,7 +1,8 @@
 //! FPGA accelerators from Rust, with every fixed-point width inferred and every bit checked.
 //!
-//! Describe a design inside [`accel`], with the calls of [`prelude`]. Then get its Verilog from
-//! [`Accel::hardware`], or run it with [`Accel::sim`] and [`Accel::cosim`].
+//! Describe a design inside [`accel`], with the calls of [`prelude`], or inside [`ideal`] to have its
+//! formats chosen for an accuracy. Then get its Verilog from [`Accel::hardware`], or run it with
+//! [`Accel::sim`] and [`Accel::cosim`].
 
 mod accel;
 mod accuracy;
@@ -58,6 +59,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../docs/precision.md")]
+    struct Precision;
     #[doc = include_str!("../docs/functions.md")]
     struct Functions;
     #[doc = include_str!("../docs/accelerators.md")]

@@ -7,7 +7,9 @@ use crate::fixed::{Interval, Rounding};
 use crate::ir::{PortId, ValueId};
 use crate::precision::{Cone, Effort, FlowId, Mix, Peak, Region, Value, peak};
 
+/// The most operations in one output's cone, and in all.
 const MOST_NODES: usize = 1 << 14;
+const ALL_NODES: usize = 1 << 21;
 /// An output of this many inputs or fewer is subdivided until it can be no further, if the budget lasts.
 const FEW_POINTS: f64 = (1 << 19) as f64;
 
@@ -15,7 +17,7 @@ const FEW_POINTS: f64 = (1 << 19) as f64;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Care {
     Quick = 1 << 19,
-    Thorough = 1 << 24,
+    Thorough = 1 << 22,
 }
 
 /// An operation that gives data to an output.
@@ -69,11 +71,14 @@ impl Subdivision {
             .zip(&fracs)
             .map(|(axis, &frac)| axis.width() * f64::from(frac).exp2() + 1.0)
             .product();
-        let least_splits =
-            if care == Care::Thorough && points <= FEW_POINTS { usize::MAX } else { 32 * whole.len().min(8) };
+        let is_exhaustive = care == Care::Thorough && points <= FEW_POINTS;
+        let (least_splits, budget) =
+            if is_exhaustive { (usize::MAX, 2 * budget) } else { (32 * whole.len().min(8), budget) };
+        // So few evaluations could not halve each axis a few times.
+        let evaluations =
+            Some(budget / self.cone.members.len()).filter(|&it| it >= 8 * whole.len().pow(2)).unwrap_or(0);
         let at_most = Peak { bound: bound(&whole), region: whole.clone() };
-        let effort =
-            Effort { evaluations: budget / self.cone.members.len(), least_splits, too_little: (0.0, 1e-3) };
+        let effort = Effort { evaluations, least_splits, too_little: (0.0, 1e-3) };
         let found = peak(&whole, &fracs, effort, bound).0;
         // Where subdividing gains nothing, no part is worse than another.
         if found.bound < 0.99 * at_most.bound { found } else { Peak { region: whole, ..found } }
@@ -84,7 +89,7 @@ impl Prover<'_> {
     pub fn outputs(&self, care: Care) -> Vec<Output> {
         let design = self.design;
         let ops = design.nodes.indices().filter_map(|op| Some((op, design.output_of(op)?)));
-        let (is_lost, mut room) = (self.divergence().is_some(), Care::Thorough as usize / 8);
+        let (is_lost, mut room) = (self.divergence().is_some(), ALL_NODES);
         let output = |(op, port): (ValueId, PortId)| {
             let error = self.error_of(op);
             let subdivision = (!error.is_zero() && room > 0).then(|| self.subdivision(op)).flatten();

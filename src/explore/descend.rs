@@ -1,6 +1,6 @@
 //! Takes bits away from a fine design, always where they save the most area for the least error.
 //!
-//! An error is priced by a logarithmic barrier, so a row that is near its limit counts for more.
+//! An error is priced as a share of the room that is left, so a row that is near its limit counts for more.
 
 use super::model::{Model, Row, Setting};
 use super::sites::Kind;
@@ -109,12 +109,9 @@ impl Descent<'_, '_> {
                 let [before, after] =
                     [self.reaches[row], self.model.reaches[row]].map(|it| self.limits.loads(it));
                 for (side, most) in self.limits.reaches[self.rows[row].output].into_iter().enumerate() {
-                    // Past the limit this is no number, or infinite.
-                    pressure += if after[side] == before[side] {
-                        0.0
-                    } else {
-                        ((after[side] - before[side]) / (most - after[side]).max(0.0)).ln_1p()
-                    };
+                    if after[side] != before[side] {
+                        pressure += (after[side] - before[side]) / (most - after[side]).max(0.0);
+                    }
                 }
             }
         }
