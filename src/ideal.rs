@@ -86,6 +86,11 @@ impl Ideal {
         Ok(Accel { verdict, ..accel })
     }
 
+    /// The choices that all others add to.
+    pub(crate) fn assumptions(&self) -> Choices {
+        Choices { assumed: self.assumed.clone(), ..Choices::default() }
+    }
+
     pub(crate) fn with(&self, mut choices: Choices) -> Result<Accel> {
         choices.assumed.extend(self.assumed.clone());
         let design = choices.apply(&self.design)?.design;

@@ -4,7 +4,7 @@ use super::errors::Prover;
 use crate::error::Site;
 use crate::fixed::Function;
 use crate::ir::{BlockId, Op, Role, Stmt, StoreKind, ValueId};
-use crate::precision::{FlowId, Kind};
+use crate::precision::{FlowId, Kind, Mix};
 
 impl Prover<'_> {
     /// Where the two designs may come to do different things, after which no values correspond.
@@ -42,6 +42,11 @@ impl Prover<'_> {
             .flat_map(|id| self.design.subscripts_of(id))
             .copied()
             .filter(|&index| !self.error_of(index).is_zero())
+    }
+
+    /// Whether an operation's error is not in proportion to those of its operands.
+    pub fn jumps_at(&self, op: ValueId) -> bool {
+        self.analysis.graph.of_value[op].is_some_and(|id| self.spreads[id].mix == Mix::Jump)
     }
 
     /// The cause, for an operation whose error has no bound.

@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 
 use super::goal::Goal;
 use super::space::Space;
-use crate::choices::{Choices, Place};
+use crate::choices::Place;
 use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Function, Interval, Rounding};
 use crate::ideal::Ideal;
@@ -80,8 +80,7 @@ impl Ideal {
     }
 
     fn has_ranges(&self) -> Result<()> {
-        let base = Choices { assumed: self.assumed.clone(), ..Choices::default() };
-        Space::new(self, base, &Goal::max_error(1.0)).map(drop)
+        Space::new(self, self.assumptions(), &Goal::max_error(1.0)).map(drop)
     }
 }
 

@@ -27,6 +27,7 @@ pub use trade_off::Point;
 use self::goal::Aim;
 use self::space::{Solution, Space};
 use crate::accel::Accel;
+use crate::accuracy::Care;
 use crate::choices::{Choices, Verdict};
 use crate::error::Result;
 use crate::ideal::Ideal;
@@ -47,9 +48,10 @@ impl Ideal {
             let accel = Accel { verdict, ..self.with(choices)? };
             Ok((accel.estimate()?.cells(), accel))
         };
-        let base = Choices { assumed: self.assumed.clone(), ..Choices::default() };
-        let (plain, as_written) =
-            rayon::join(|| tune(base.clone()), || space::judged(self, base.clone(), goal));
+        let (plain, as_written) = rayon::join(
+            || tune(self.assumptions()),
+            || space::judged(self, self.assumptions(), goal, Care::Quick),
+        );
         let in_graphs = || {
             let ways = plain.as_ref().ok().and_then(|plain| graphs::around(self, &plain.choices));
             ways.into_par_iter()

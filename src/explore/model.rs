@@ -211,8 +211,8 @@ impl<'a> Model<'a> {
                     _ if design.meant_roundings.contains(&id) || from.is_some_and(|from| from <= frac) => {
                         error
                     }
-                    Op::Function(function, ..) if function.is_faithful(mode) => {
-                        Interval::within(Interval::power_of_two(-frac).hi)
+                    Op::Function(function, ..) => {
+                        Rounder::of_function(function, frac, mode).error(Interval::ALL)
                     }
                     _ => Rounder::new(frac, mode, from).error(Interval::ALL),
                 };

@@ -6,12 +6,15 @@ use super::goal::Goal;
 use super::model::{Model, Row};
 use super::space::{Solution, Space, judged};
 use crate::accuracy::{Care, Output, Prover};
-use crate::choices::Place;
+use crate::choices::{Choices, Place};
 use crate::error::{Error, Result};
-use crate::fixed::{Fixed, Interval};
+use crate::fixed::{Fixed, Interval, Rounding};
 use crate::ir::Op;
 use crate::report::figure;
 
+/// The share of its bound that the finest design's roundings may make up.
+const TRACE: f64 = 1e-12;
+const UNIFORM_FRACS: [i32; 9] = [4, 8, 12, 16, 20, 24, 32, 48, 64];
 const MOST_TRIALS: usize = 12;
 /// A trial that uses this share of the room for error, or the third that meets the goal, is the last.
 const FULL: f64 = 0.93;
@@ -19,16 +22,29 @@ const FULL: f64 = 0.93;
 const AIM: f64 = 0.985;
 
 pub fn tune(space: &Space<'_>, most: f64) -> Result<Solution> {
-    let prover = space.prover(&space.trimmed)?;
-    let outputs = prover.outputs(Care::Quick);
-    let rows = space.rows(&prover, &outputs, true, true);
-    let floors: Vec<Interval> = outputs.iter().map(|output| output.error).collect();
-    let search = |is_centred: bool| search(space, most, &floors, rows.clone(), is_centred);
-    let (plain, centred) = rayon::join(|| search(false), || search(true));
-    let mut found: Vec<Solution> = plain.into_iter().chain(centred).collect();
-    found.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-    let proven = found.into_iter().find_map(|it| judged(space.ideal, it.choices, &Goal::max_error(most)));
-    proven.ok_or_else(|| refusal(space, &prover, &outputs, most))
+    let (prover, goal) = (space.prover(&space.trimmed)?, Goal::max_error(most));
+    let attempt = |care: Care, outputs: &[Output]| {
+        let rows = space.rows(&prover, outputs, true, true);
+        let search = |is_centred: bool| search(space, most, outputs, rows.clone(), is_centred, care);
+        let (plain, centred) = rayon::join(|| search(false), || search(true));
+        let mut found: Vec<Solution> = plain.into_iter().chain(centred).collect();
+        found.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        found.into_iter().find_map(|it| judged(space.ideal, it.choices, &goal, care))
+    };
+    if let Some(solution) = attempt(Care::Quick, &prover.outputs(Care::Quick)) {
+        return Ok(solution);
+    }
+    let outputs = prover.outputs(Care::Thorough);
+    // A bound that is the whole range, or 0, does not shrink with more bits, so the search cannot steer by it.
+    let is_possible = outputs.iter().all(|it| it.error.size() <= most * (1.0 + TRACE) + TRACE * TRACE);
+    let uniform = |frac: i32| {
+        let trims = Choices::uniform(&space.ideal.design, frac, Rounding::Even).trims;
+        judged(space.ideal, Choices { trims, ..space.ideal.assumptions() }, &goal, Care::Thorough)
+    };
+    let last_resort = || UNIFORM_FRACS.into_iter().filter(|_| is_possible).find_map(uniform);
+    attempt(Care::Thorough, &outputs)
+        .or_else(last_resort)
+        .ok_or_else(|| refusal(space, &prover, &outputs, most))
 }
 
 /// For each output, the greatest loads of its rows.
@@ -44,12 +60,13 @@ pub fn loads(model: &Model<'_>, rows: &[Row], limits: &Limits) -> Vec<[f64; 2]> 
 fn search(
     space: &Space<'_>,
     most: f64,
-    floors: &[Interval],
+    finest: &[Output],
     mut rows: Vec<Row>,
     is_centred: bool,
+    care: Care,
 ) -> Vec<Solution> {
-    let mut limits = Limits { reaches: vec![[0.0; 2]; floors.len()], is_centred, least_bits: 2 };
-    let floors: Vec<[f64; 2]> = floors.iter().map(|floor| limits.loads([-floor.lo, floor.hi])).collect();
+    let mut limits = Limits { reaches: vec![[0.0; 2]; finest.len()], is_centred, least_bits: 2 };
+    let floors: Vec<[f64; 2]> = finest.iter().map(|it| limits.loads([-it.error.lo, it.error.hi])).collect();
     if floors.iter().flatten().any(|&floor| floor >= most) {
         return Vec::new();
     }
@@ -65,7 +82,7 @@ fn search(
         let prover = trial.as_ref().and_then(|trial| space.prover(trial).ok());
         let outputs = prover
             .as_ref()
-            .map(|it| it.outputs(Care::Quick))
+            .map(|it| it.outputs(care))
             .filter(|all| all.iter().all(|it| it.error.is_finite()));
         let Some((prover, outputs)) = prover.zip(outputs) else {
             // So few bits have changed the design's nature: a divisor reaches 0, or a filter is unstable.
@@ -148,27 +165,25 @@ fn refusal(space: &Space<'_>, prover: &Prover<'_>, outputs: &[Output], most: f64
             .note(format!("no formats were found that prove it for `{name}`"))
             .help("allow a larger error");
     }
+    let (frac, bound) = (space.most_frac, figure(worst.error.size()));
     let error = error.note(format!(
-        "however many bits the rest has, the bound for `{name}` is {}",
-        figure(worst.error.size())
+        "with {frac} fraction bits wherever there is a choice, the bound for `{name}` is {bound}"
     ));
     let Some(&(cause, _)) = prover.parts(worst).first() else { return error.help("allow a larger error") };
     let is_chosen = space.trimmed.places.contains_key(&cause) || design.input_of(cause).is_some();
     let (why, help) = match design.nodes[cause].op {
-        _ if is_chosen => {
-            ("this value has no binary form, or more bits than its port", "allow a larger error")
-        }
-        Op::Round(..) | Op::Function(..) => (
+        _ if prover.jumps_at(cause) => (
+            "most of that is from here, where the least error before can make the value jump",
+            "keep the inputs' ranges clear of the jump, or ask for a signal-to-noise ratio instead",
+        ),
+        Op::Round(..) | Op::Function(..) if !is_chosen => (
             "most of that is from this rounding, which the design asks for",
             "give it more bits, or leave it out",
         ),
         Op::Saturate(_) => {
-            ("most of that is from this saturation", "allow a larger error, or include the range's upper end")
+            ("most of that is from this saturation's limits", "put them on its operand's step")
         }
-        _ => (
-            "most of that is from here, where the least error before can make the value jump",
-            "ask for a signal-to-noise ratio instead",
-        ),
+        _ => ("this value has no binary form, or more bits than its port", "allow a larger error"),
     };
     error.at(design.nodes[cause].site).note(why).help(help)
 }

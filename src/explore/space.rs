@@ -14,11 +14,12 @@ use crate::choices::{Choices, Place, Trim, Trimmed, Verdict};
 use crate::error::Result;
 use crate::fixed::{Fixed, Interval, MAX_BITS, Rounding};
 use crate::ideal::Ideal;
-use crate::ir::{Op, ValueId};
+use crate::ir::{Design, Op, ValueId};
 use crate::precision::{Gain, Plan};
 
-/// The finest design has this many fraction bits more than the goal.
+/// The finest design has this many fraction bits, and more for a small goal and for numbers far from 1.
 const SPARE_BITS: i32 = 128;
+const MOST_MORE_BITS: i32 = 700;
 /// An output whose slopes vary is weighed at this many random points too, if all rows together stay small.
 const POINTS: usize = 6;
 const MOST_WEIGHTS: usize = 1 << 18;
@@ -29,7 +30,7 @@ pub struct Space<'a> {
     pub sites: Vec<Site>,
     /// The operations that lose each site's bits.
     pub nodes: Vec<Vec<ValueId>>,
-    most_frac: i32,
+    pub most_frac: i32,
     /// The finest design.
     pub trimmed: Trimmed,
     pub plan: Plan,
@@ -56,6 +57,14 @@ fn finest(sites: &[Site], most_frac: i32) -> Vec<Setting> {
     sites.iter().map(|site| (most_frac.min(site.finest), site.kind.mode())).collect()
 }
 
+/// How many bits the design's constants and ranges reach beyond those that most designs have.
+fn scale_bits(design: &Design) -> i32 {
+    let ends = design.ports.iter().flat_map(|port| &port.domain).flat_map(|domain| domain.bounds().ends());
+    let numbers = design.nodes.indices().filter_map(|id| design.constant_at(id)).chain(ends.cloned());
+    let sizes = numbers.map(|number| number.to_f64().abs()).filter(|size| size.is_normal());
+    sizes.map(|size| size.log2().abs() as i32 - SPARE_BITS / 8).fold(0, i32::max)
+}
+
 impl<'a> Space<'a> {
     pub fn new(ideal: &'a Ideal, base: Choices, goal: &Goal) -> Result<Self> {
         let (goal_frac, may_flip) = match goal.0 {
@@ -65,7 +74,7 @@ impl<'a> Space<'a> {
         };
         let (all, most_frac) = (
             sites(&ideal.design, &base, may_flip, !ideal.options.device.wants_blocks()),
-            SPARE_BITS + goal_frac.max(0),
+            SPARE_BITS + (goal_frac.max(0) + 2 * scale_bits(&ideal.design)).min(MOST_MORE_BITS),
         );
         let trimmed = with_settings(&base, &all, finest(&all, most_frac)).apply(&ideal.design)?;
         let design = &trimmed.design;
@@ -242,10 +251,10 @@ pub fn bound_of(outputs: &[Output]) -> Option<f64> {
 }
 
 /// The choices as a solution, if they make a design that meets the goal.
-pub fn judged(ideal: &Ideal, choices: Choices, goal: &Goal) -> Option<Solution> {
+pub fn judged(ideal: &Ideal, choices: Choices, goal: &Goal, care: Care) -> Option<Solution> {
     let trimmed = choices.apply(&ideal.design).ok()?;
     let prover = Prover::new(&trimmed.design).ok()?;
-    let error_bound = bound_of(&prover.outputs(Care::Quick));
+    let error_bound = bound_of(&prover.outputs(care));
     let verdict = match &goal.0 {
         Aim::MaxError(most) => error_bound.filter(|bound| bound <= most).map(|_| Verdict::default())?,
         Aim::Measured(test) => Judge::new(ideal, &trimmed, &prover, test).ok()?.verdict(&choices).ok()?,

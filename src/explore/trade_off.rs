@@ -7,7 +7,6 @@ use super::goal::{Aim, Criterion, Goal, Test};
 use super::space::{Space, bound_of};
 use crate::accel::Accel;
 use crate::accuracy::{Care, Prover};
-use crate::choices::Choices;
 use crate::error::{ErrorKind, Result};
 use crate::fixed::Interval;
 use crate::ideal::Ideal;
@@ -74,8 +73,7 @@ impl Ideal {
     }
 
     fn spanning_goals(&self) -> Result<Vec<Goal>> {
-        let base = Choices { assumed: self.assumed.clone(), ..Choices::default() };
-        let space = Space::new(self, base, &Goal::max_error(1.0))?;
+        let space = Space::new(self, self.assumptions(), &Goal::max_error(1.0))?;
         let outputs = space.prover(&space.trimmed)?.outputs(Care::Quick);
         let span =
             outputs.iter().map(|it| Interval::from(&space.plan.ports[it.port]).size()).fold(0.0, f64::max);

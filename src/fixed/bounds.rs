@@ -125,6 +125,10 @@ impl Domain {
 
     /// Every real number within `bounds`.
     pub(crate) fn real(bounds: Bounds) -> Result<Self> {
+        if bounds.low == bounds.high && bounds.low.exact().is_none() {
+            let error = Error::new(format!("an input that is always {} can take no step", bounds.low));
+            return Err(error.help("widen its range, or make it a constant"));
+        }
         let width = (&bounds.high - &bounds.low).round(MAX_BITS, Rounding::Ceil);
         let frac = (SAMPLE_BITS - width.magnitude()).clamp(-MAX_BITS, MAX_BITS);
         Ok(Self { grain: Grain::Real, ..Self::new(bounds, frac)? })

@@ -7,9 +7,7 @@ use rustc_hash::FxHashSet;
 use super::guards::Nest;
 use crate::ir::{Design, Op, Stmt, Tree};
 use crate::lower::{Affine, Arith, Effect, Id, Kind, Memory, Program, Register, Word};
-
-/// A delay of more steps than this is a ring.
-const LONGEST_CHAIN: u32 = 32;
+use crate::target::LONGEST_CHAIN;
 
 pub fn expand(nest: &mut Nest, design: &Design) {
     for block in nest.program.tree.blocks.indices() {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::graph::{Arith, Graph, Id};
+use super::sums::canonical;
 use super::word::Word;
 
 /// A constant plus multiples of variables. Within an access, a variable is an operand's place.
@@ -75,19 +76,11 @@ pub fn gcd(a: u64, b: u64) -> u64 {
 }
 
 /// `id` times `factor`, by its canonical signed digits.
-pub fn times<E>(graph: &mut Graph<E>, id: Id, mut factor: i64, ty: Word) -> Id {
-    let mut digits = Vec::new();
-    for position in 0..ty.bits.min(62) as i32 {
-        if factor & 1 == 1 {
-            let digit = 2 - (factor & 3);
-            digits.push((position, if digit > 0 { Arith::Add } else { Arith::Sub }));
-            factor -= digit;
-        }
-        factor >>= 1;
-    }
-    digits.into_iter().rev().fold(Id::FALSE, |total, (position, op)| {
-        let term = graph.shift(id, position);
-        graph.arith(op, &[total, term], ty)
+pub fn times<E>(graph: &mut Graph<E>, id: Id, factor: i64, ty: Word) -> Id {
+    let digits: Vec<i64> = canonical(factor).take_while(|digit| digit.trailing_zeros() < ty.bits).collect();
+    digits.into_iter().rev().fold(Id::FALSE, |total, digit| {
+        let term = graph.shift(id, digit.trailing_zeros() as i32);
+        graph.arith(if digit > 0 { Arith::Add } else { Arith::Sub }, &[total, term], ty)
     })
 }
 

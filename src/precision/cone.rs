@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::analysis::Analysis;
 use super::flow::FlowId;
-use super::law::{Law, Mix, Spread, Value, scaled};
+use super::law::Law;
+use super::spread::{Mix, Spread, Value, scaled};
 use crate::fixed::Interval;
 
 /// An interval for each leaf.

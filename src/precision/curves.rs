@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::analysis::Analysis;
 use super::cone::Cone;
 use super::flow::{FlowId, Kind};
-use super::law::Value;
+use super::spread::Value;
 use super::subdivide::{Effort, peak};
 use crate::fixed::{Function, Interval};
 use crate::ir::{Design, Op};

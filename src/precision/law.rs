@@ -1,84 +1,11 @@
 //! What one operation does to a value, to the ideal value that it stands for, and to their difference.
-//!
-//! The error of a result is written as slopes times the operands' errors, plus the operation's own.
-//! The slopes hold between the two values, so this is exact to all orders, and not only to the first.
 
 use super::analysis::Analysis;
 use super::flow::{FlowId, Kind};
+use super::rounder::Rounder;
+use super::spread::{Mix, Spread, Value, scaled};
 use crate::fixed::{Fixed, Function, Interval, Real, Rounding};
 use crate::ir::{Design, Op};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Value {
-    pub actual: Interval,
-    pub ideal: Interval,
-    /// The actual value less the ideal one.
-    pub error: Interval,
-}
-
-impl Value {
-    pub const UNKNOWN: Self = Self { actual: Interval::ALL, ideal: Interval::ALL, error: Interval::ALL };
-
-    pub fn new(actual: Interval, error: Interval) -> Self {
-        Self { actual, ideal: actual - error, error }
-    }
-
-    /// Each of the three, as far as the other two allow.
-    pub fn narrowed(self) -> Self {
-        let error = self.error.meet(self.actual - self.ideal);
-        Self {
-            actual: self.actual.meet(self.ideal + error),
-            ideal: self.ideal.meet(self.actual - error),
-            error,
-        }
-    }
-}
-
-/// How a result's error follows from its operands'.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Spread {
-    pub slopes: [Interval; 3],
-    pub own: Interval,
-    pub mix: Mix,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mix {
-    /// Each operand's error counts, by its slope.
-    #[default]
-    Sum,
-    /// Only one of them does, or else `own`.
-    Either,
-    /// The error is all in `own`. The slopes are only a guide to where it comes from.
-    Jump,
-}
-
-impl Spread {
-    pub fn new(mix: Mix, given: &[Interval], own: Interval) -> Self {
-        Self { slopes: std::array::from_fn(|n| given.get(n).copied().unwrap_or_default()), own, mix }
-    }
-
-    fn sum(slopes: &[Interval]) -> Self {
-        Self::new(Mix::Sum, slopes, Interval::ZERO)
-    }
-
-    #[inline]
-    pub fn error(&self, of_operand: impl Fn(usize) -> Interval) -> Interval {
-        let terms =
-            (0..3).filter(|&n| !self.slopes[n].is_zero()).map(|n| scaled(of_operand(n), self.slopes[n]));
-        match self.mix {
-            Mix::Sum => terms.fold(self.own, |sum, term| sum + term),
-            Mix::Either => terms.fold(self.own, Interval::hull),
-            Mix::Jump => self.own,
-        }
-    }
-}
-
-/// Most slopes are 1.
-#[inline]
-pub fn scaled(value: Interval, slope: Interval) -> Interval {
-    if slope == Interval::ONE { value } else { value * slope }
-}
 
 /// An operation, with its constants as intervals.
 #[derive(Clone)]
@@ -106,63 +33,6 @@ pub enum Law {
     Saturate([[Interval; 2]; 2]),
     /// The least value of the word, and the power of two that it spans.
     Wrap(Interval, i32),
-}
-
-#[derive(Clone, Copy)]
-pub struct Rounder {
-    frac: i32,
-    /// `None` for either of the steps around the value.
-    mode: Option<Rounding>,
-    /// The operand's own step, or 0.
-    grain: Interval,
-    /// Whether the ideal design rounds here too.
-    is_meant: bool,
-}
-
-impl Rounder {
-    pub fn new(frac: i32, mode: Rounding, from: Option<i32>) -> Self {
-        let grain = from.map_or(Interval::ZERO, |from| Interval::power_of_two(-from));
-        Self { frac, mode: Some(mode), grain, is_meant: false }
-    }
-
-    fn over(self, value: Interval) -> Interval {
-        match self.mode {
-            Some(mode) => value.round(self.frac, mode),
-            None => value.round(self.frac, Rounding::Floor).hull(value.round(self.frac, Rounding::Ceil)),
-        }
-    }
-
-    /// What rounding adds to a value.
-    pub fn error(self, value: Interval) -> Interval {
-        let step = Interval::power_of_two(-self.frac);
-        let most = (step - self.grain).hi.max(0.0);
-        let (down, up) = (Interval::new(-most, 0.0), Interval::new(0.0, most));
-        match self.mode {
-            Some(Rounding::Floor) => down,
-            Some(Rounding::Ceil) => up,
-            Some(mode @ (Rounding::Zero | Rounding::Away)) if value.lo >= 0.0 || value.hi <= 0.0 => {
-                if (value.lo >= 0.0) == (mode == Rounding::Zero) { down } else { up }
-            }
-            Some(mode) if mode.is_nearest() => {
-                let half = most.min(step.hi / 2.0);
-                let short = (Interval::point(half) - self.grain).hi.max(0.0);
-                let [below, above] =
-                    [Rounding::HalfUp, Rounding::HalfDown].map(|it| if mode == it { short } else { half });
-                Interval::new(-below, above)
-            }
-            _ => down.hull(up),
-        }
-    }
-
-    /// The spread of rounding a value whose error is `before`.
-    fn after(self, before: Spread, value: Interval, is_exact: bool) -> Spread {
-        let own = match (self.is_meant, self.mode) {
-            (false, _) => self.error(value).meet(self.over(value) - value),
-            (true, Some(_)) if is_exact => return Spread::default(),
-            (true, _) => Interval::within(2.0 * Interval::power_of_two(-self.frac).hi),
-        };
-        Spread { own: before.own + own, ..before }
-    }
 }
 
 fn truth(may_fail: bool, may_hold: bool) -> Interval {
@@ -349,15 +219,9 @@ impl Analysis {
                 let bit = |a: usize, b: usize| op.apply(|n| &bits[[a, b][n]]).map_or(0.0, |it| it.to_f64());
                 Law::Bitwise([0, 1].map(|a| [0, 1].map(|b| bit(a, b))), frac_of(0)?.max(frac_of(1)?) <= 0)
             }
-            Op::Round(frac, mode) => Law::Round(Rounder { is_meant, ..Rounder::new(frac, mode, frac_of(0)) }),
+            Op::Round(frac, mode) => Law::Round(Rounder::new(frac, mode, frac_of(0)).meant(is_meant)),
             Op::Function(ref function, frac, mode) => {
-                let rounder = Rounder {
-                    frac,
-                    mode: (!function.is_faithful(mode)).then_some(mode),
-                    grain: Interval::ZERO,
-                    is_meant,
-                };
-                Law::Function(function.clone(), rounder)
+                Law::Function(function.clone(), Rounder::of_function(function, frac, mode).meant(is_meant))
             }
             Op::Saturate(_) => {
                 let limits = &self.limits.get(&id)?.range;

@@ -6,7 +6,7 @@ use super::analysis::{Analysis, Failure};
 use super::feedback::Cycle;
 use super::filter::{Factors, Refusal, Wanted};
 use super::flow::{FlowId, Kind};
-use super::law::Rounder;
+use super::rounder::Rounder;
 use crate::fixed::{Function, Interval, Range, Rounding};
 use crate::ir::{Design, Op};
 

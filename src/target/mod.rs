@@ -9,6 +9,9 @@ pub use area::Area;
 pub use costs::{Bill, BlockUse, Item, Store};
 pub use timing::{DEFAULT_PERIOD, Delay, Timing};
 
+/// The longest delay that is a chain of registers. A longer one is a ring in a memory.
+pub const LONGEST_CHAIN: u32 = 32;
+
 /// A family of FPGAs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -136,7 +136,7 @@ impl Step {
                 chosen.get()
             }
             Self::Round(a, frac, mode) => (v[a] + 0).round_by(frac, mode),
-            Self::Saturate(a, limit) => v[a].saturate(-limit..=limit),
+            Self::Saturate(a, limit) => (v[a] + 0).saturate(-limit..=limit),
             Self::Lookup(a) => table("table", TABLE).at((v[a] + 1.0625).floor().saturate(0..=3)),
             Self::Resonator(a, [first, second], is_gated) => {
                 let (y1, y2, turn) = (reg("y1", 0), reg("y2", 0), reg("turn", 0));

@@ -16,6 +16,8 @@ const TOLERANCE: f64 = 1e-7;
 struct Tally {
     designs: u64,
     optimised: u64,
+    /// Goals that a uniform design meets, and the optimiser does not.
+    unmet: u64,
     /// Outputs and signals with a bound above 0, and those where over half of it was reached.
     bounded: u64,
     close: u64,
@@ -74,7 +76,9 @@ impl Tally {
         let (ideal, mode) = (formula.design(), Rounding::all()[rng.usize(..10)]);
         let uniform = self.accepted(ideal.uniform(rng.i32(4..16), mode), seed)?;
         let goal = self.computed(&formula, &uniform, seed).filter(|_| seed.is_multiple_of(period))?;
-        let optimised = self.accepted(ideal.optimise(&Goal::max_error(goal)), seed)?;
+        let optimised = ideal.optimise(&Goal::max_error(goal));
+        self.unmet += u64::from(optimised.is_err());
+        let optimised = self.accepted(optimised, seed)?;
         let bound = self.computed(&formula, &optimised, seed);
         assert!(bound.is_some_and(|bound| bound <= goal), "seed {seed}: {bound:?} for a goal of {goal}");
         self.optimised += 1;
@@ -100,6 +104,7 @@ impl Tally {
     fn assert_is_telling(&self) {
         println!("{self:?}");
         assert!(self.refused < self.designs && self.close > self.designs, "{self:?}");
+        assert!(self.unmet * 20 <= self.optimised, "{self:?}");
     }
 }
 

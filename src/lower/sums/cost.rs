@@ -4,14 +4,12 @@ use index_vec::IndexVec;
 
 use super::network::{Kind, Network, NodeId, Term};
 use crate::lower::{Word, tiling};
-use crate::target::Fabric;
+use crate::target::{Fabric, LONGEST_CHAIN};
 
 /// The logic cells that it takes to enter and leave a carry chain.
 const CHAIN_ENDS: u32 = 4;
 /// The cells that a DSP block must save: about what one adder and its register take.
 const BLOCK: u32 = 48;
-/// A longer delay is a ring in a memory, whose length hardly counts.
-const LONGEST_CHAIN: u32 = 32;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {

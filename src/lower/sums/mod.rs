@@ -17,6 +17,7 @@ mod tree;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+pub use self::digits::canonical;
 pub use self::export::adder_graphs;
 use self::network::{Network, NodeId, Term};
 use super::graph::{Graph, Id};
