@@ -6,7 +6,8 @@
 
 use super::errors::Prover;
 use crate::fixed::Interval;
-use crate::precision::{Cycle, Factors, FlowId, Kind, Mix, SHORT_LOOP, Value, Wanted};
+use crate::ir::Op;
+use crate::precision::{Cycle, Factors, FlowId, Kind, Mix, SHORT_LOOP, Spread, Value, Wanted};
 
 /// How much room each guess leaves beyond the solution before it.
 const MARGINS: [f64; 6] = [1.5, 1.5, 2.0, 4.0, 16.0, 256.0];
@@ -55,6 +56,16 @@ impl Prover<'_> {
             let before = self.error(id);
             self.evaluate(id);
             self.values[id] = self.values[id].map(|value| Value { error: value.error.meet(before), ..value });
+        }
+        if guess.contains(&f64::INFINITY) {
+            // Only the limits hold the errors, so those are where they come from.
+            let is_limit = |id: &&FlowId| {
+                matches!(self.analysis.graph.nodes[**id].kind, Kind::Op(Op::Saturate(_) | Op::Wrap { .. }))
+            };
+            for &id in nodes.iter().filter(is_limit) {
+                self.spreads[id] = Spread { own: self.error(id), mix: Mix::Jump, ..self.spreads[id] };
+            }
+            return;
         }
         let most = |reaches: &[f64]| reaches.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let growth = most(&self.reaches(&carries, |carry| self.error(carry))) / most(&first);

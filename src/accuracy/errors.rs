@@ -104,7 +104,10 @@ impl<'a> Prover<'a> {
                 reach = reach.saturating_sub(cone.members.len());
                 let leaves: Vec<Value> =
                     cone.leaves.iter().map(|&place| self.leaf(cone.members[place])).collect();
-                let error = cone.evaluate(|leaf| leaves[leaf]).error.meet(self.ceiling(id));
+                let error = cone
+                    .evaluate(|leaf| leaves[leaf])
+                    .map_or(Interval::ALL, |it| it.error)
+                    .meet(self.ceiling(id));
                 self.values[id] =
                     self.values[id].map(|value| Value { error: value.error.meet(error), ..value }.narrowed());
             }

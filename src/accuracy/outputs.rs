@@ -45,8 +45,8 @@ impl Subdivision {
         self.leaves[number](actual)
     }
 
-    pub fn evaluate(&self, cone: &mut Cone, region: &Region) -> Interval {
-        cone.evaluate(|number| self.leaf(number, region[number])).error
+    pub fn evaluate(&self, cone: &mut Cone, region: &Region) -> Option<Interval> {
+        Some(cone.evaluate(|number| self.leaf(number, region[number]))?.error)
     }
 
     /// A region of one random point.
@@ -65,7 +65,9 @@ impl Subdivision {
 
     fn peak(&self, sign: f64, budget: usize, care: Care) -> Peak {
         let (mut cone, whole, fracs) = (self.cone.clone(), self.cone.whole(), self.cone.fracs());
-        let mut bound = |region: &Region| (self.evaluate(&mut cone, region) * Interval::point(sign)).hi;
+        let mut bound = |region: &Region| {
+            self.evaluate(&mut cone, region).map_or(f64::MIN, |error| (error * Interval::point(sign)).hi)
+        };
         let points: f64 = whole
             .iter()
             .zip(&fracs)

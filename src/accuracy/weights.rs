@@ -30,7 +30,9 @@ impl Prover<'_> {
         match output.subdivision.as_ref().zip(region) {
             Some((subdivision, region)) => {
                 let mut cone = subdivision.cone.clone();
-                subdivision.evaluate(&mut cone, region);
+                if subdivision.evaluate(&mut cone, region).is_none() {
+                    subdivision.evaluate(&mut cone, &subdivision.cone.whole());
+                }
                 for (place, &weight) in cone.weights().iter().enumerate() {
                     let (id, gain) = (subdivision.cone.members[place], Gain::of(weight));
                     match subdivision.cone.leaves.binary_search(&place) {

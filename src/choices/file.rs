@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fingerprint::fingerprint;
+use super::fingerprint::{checksum, fingerprint};
 use super::{Adders, Choices, Place, Trim};
 use crate::data::Staged;
 use crate::error::{Error, Result};
@@ -36,15 +36,19 @@ pub struct PrecisionPlan {
     path: Option<PathBuf>,
 }
 
-/// What was found when the choices were made. Nothing depends on it.
+/// What was found when the choices were made. No bit depends on it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Verdict {
     pub goal: Option<String>,
+    /// The goal, if it is a maximum error.
+    pub max_error: Option<f64>,
     /// Whether the goal was only seen to hold on sample data.
     pub is_measured: bool,
     pub error_bound: Option<f64>,
     pub sqnr_db: Option<f64>,
+    /// A hash of the choices, which tells whether they have been edited since.
+    pub checksum: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,7 +98,7 @@ impl PrecisionPlan {
             design: design.name.clone(),
             fingerprint: fingerprint(design),
             settings: BTreeMap::new(),
-            verdict,
+            verdict: Verdict { checksum: checksum(choices), ..verdict },
             roundings: choices.trims.iter().map(rounded).collect(),
             assumed: choices
                 .assumed
@@ -158,6 +162,11 @@ impl PrecisionPlan {
         choices
             .fault(design)
             .map_or(Ok((choices, self.verdict.clone())), |cause| Err(self.misfit(design, &cause)))
+    }
+
+    /// Whether `choices`, which are this plan's, differ from those that it was written with.
+    pub(crate) fn is_edited(&self, choices: &Choices) -> bool {
+        self.verdict.checksum != checksum(choices)
     }
 
     pub(crate) fn misfit(&self, design: &Design, cause: &str) -> Error {

@@ -1,15 +1,28 @@
 //! A hash of all that a design computes, and of nothing else: no lines, names of values or schedules.
 //!
-//! Stored plans hold it, so the words that are hashed here are part of their format.
+//! Stored plans hold it, and one of their own choices, so the words that are hashed here are part of their format.
 
 use std::fmt::Write;
 
+use super::Choices;
 use crate::fixed::{Bounds, Grain, Real, Rounding};
 use crate::ir::{Design, Op, Stmt, StoreKind};
 
 pub fn fingerprint(design: &Design) -> String {
     let mut text = String::new();
     describe(design, &mut text).expect("a string takes any text");
+    hash(&text)
+}
+
+pub fn checksum(choices: &Choices) -> String {
+    let trims = choices.trims.iter().map(|(place, trim)| (place, trim.frac, trim.mode, &trim.offset));
+    hash(
+        &serde_json::json!((Vec::from_iter(trims), Vec::from_iter(&choices.assumed), &choices.adders))
+            .to_string(),
+    )
+}
+
+fn hash(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..32].into()
 }
 

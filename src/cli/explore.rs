@@ -13,7 +13,7 @@ use crate::accel::Accel;
 use crate::choices::PrecisionPlan;
 use crate::data::Staged;
 use crate::error::{Error, ErrorKind, Result};
-use crate::explore::Point;
+use crate::explore::{Goal, Point};
 use crate::report::table;
 
 const MAX_POINTS: usize = 1024;
@@ -65,11 +65,28 @@ impl Explorer<'_> {
         let own = has_bits
             .then(|| self.row(&self.subject.finish(written)?, Settings::new(), has_goal))
             .transpose()?;
-        let mut points = ideal.trade_off(self.subject.goal()?.as_ref())?;
+        let goal = self.subject.goal()?.or(ideal.max_error.map(Goal::max_error));
+        let mut neighbours = ideal.neighbours(goal.as_ref())?;
         let figures = |point: &Point| (point.error_bound, point.area);
-        points.retain(|point| own.as_ref().is_none_or(|row| figures(&row.point) != figures(point)));
-        let plain = |point| Row { settings: Settings::new(), point, cycles: None, plan: None };
-        let mut rows: Vec<Row> = points.into_iter().map(plain).chain(own).collect();
+        neighbours.retain(|(point, _)| own.as_ref().is_none_or(|row| figures(&row.point) != figures(point)));
+        // The search is greedy, so one for another goal may have done better.
+        let is_better = |goal: &&Goal, point: &Point| {
+            goal.is_met_by(point) && own.iter().all(|own| point.area < own.point.area)
+        };
+        let row = |(point, accel): (Point, Accel)| match goal.as_ref().filter(|goal| is_better(goal, &point))
+        {
+            Some(goal) => self.row(
+                &Accel { verdict: goal.stated_in(accel.verdict.clone()), ..accel },
+                Settings::new(),
+                true,
+            ),
+            None => Ok(Row { settings: Settings::new(), point, cycles: None, plan: None }),
+        };
+        let mut rows = neighbours.into_iter().map(row).collect::<Result<Vec<Row>>>()?;
+        rows.extend(own);
+        if rows.is_empty() {
+            eprintln!("note: no error bound can be proven; `analyze` says why, and `--sqnr` needs none");
+        }
         rows.sort_by_key(|row| row.point.area);
         Ok(rows)
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Point;
+use crate::choices::Verdict;
 use crate::error::{Error, Result};
 use crate::sim::{Outcome, Samples};
 
@@ -48,6 +50,23 @@ impl Goal {
         is_met: impl Fn(&Outcome) -> bool + Send + Sync + 'static,
     ) -> Self {
         Self(Aim::Measured(Test { samples, criterion: Criterion::Custom(name.into(), Arc::new(is_met)) }))
+    }
+
+    /// The verdict, with this as its goal.
+    pub(crate) fn stated_in(&self, verdict: Verdict) -> Verdict {
+        let max_error = if let Aim::MaxError(error) = self.0 { Some(error) } else { None };
+        Verdict { goal: Some(self.to_string()), max_error, ..verdict }
+    }
+
+    /// Whether a design that was made for another goal of the same kind meets this one too.
+    pub(crate) fn is_met_by(&self, point: &Point) -> bool {
+        match &self.0 {
+            Aim::MaxError(most) => point.error_bound.is_some_and(|bound| bound <= *most),
+            Aim::Measured(Test { criterion: Criterion::Sqnr(least), .. }) => {
+                point.sqnr_db.is_some_and(|it| it >= *least)
+            }
+            Aim::Measured(_) => false,
+        }
     }
 
     pub(super) fn check(&self) -> Result<()> {

@@ -38,6 +38,11 @@ impl<'a> Judge<'a> {
             }
             Criterion::Custom(..) => IndexVec::new(),
         };
+        if matches!(test.criterion, Criterion::Sqnr(_)) && meant.iter().flatten().all(Fixed::is_zero) {
+            let error =
+                Error::new("every output is 0 on the samples, so there is no signal to compare noise with");
+            return Err(error.help("give samples that the design responds to"));
+        }
         Ok(Self { ideal, criterion: &test.criterion, inputs, meant })
     }
 

@@ -28,7 +28,7 @@ use self::goal::Aim;
 use self::space::{Solution, Space};
 use crate::accel::Accel;
 use crate::accuracy::Care;
-use crate::choices::{Choices, Verdict};
+use crate::choices::Choices;
 use crate::error::Result;
 use crate::ideal::Ideal;
 
@@ -44,9 +44,8 @@ impl Ideal {
             }
         };
         let finish = |Solution { choices, verdict, .. }: Solution| -> Result<(u64, Accel)> {
-            let verdict = Verdict { goal: Some(goal.to_string()), ..verdict };
-            let accel = Accel { verdict, ..self.with(choices)? };
-            Ok((accel.estimate()?.cells(), accel))
+            let accel = Accel { verdict: goal.stated_in(verdict), ..self.with(choices)? };
+            Ok((accel.estimate_to_compare()?.cells(), accel))
         };
         let (plain, as_written) = rayon::join(
             || tune(self.assumptions()),

@@ -15,8 +15,8 @@ use crate::report::figure;
 /// The share of its bound that the finest design's roundings may make up.
 const TRACE: f64 = 1e-12;
 const UNIFORM_FRACS: [i32; 9] = [4, 8, 12, 16, 20, 24, 32, 48, 64];
-const MOST_TRIALS: usize = 12;
-/// A trial that uses this share of the room for error, or the third that meets the goal, is the last.
+const MOST_TRIALS: usize = 14;
+/// A trial that uses this share of the room for error, or the third that meets the goal and uses half, is the last.
 const FULL: f64 = 0.93;
 /// The share of the room that a trial aims at, which leaves some for an offset's own rounding.
 const AIM: f64 = 0.985;
@@ -115,7 +115,7 @@ fn search(
                 cost,
                 verdict: Default::default(),
             }));
-            if used >= FULL || found.len() == 3 {
+            if used >= FULL || (found.len() >= 3 && used > 0.5) {
                 break;
             }
         }
@@ -172,6 +172,10 @@ fn refusal(space: &Space<'_>, prover: &Prover<'_>, outputs: &[Output], most: f64
     let Some(&(cause, _)) = prover.parts(worst).first() else { return error.help("allow a larger error") };
     let is_chosen = space.trimmed.places.contains_key(&cause) || design.input_of(cause).is_some();
     let (why, help) = match design.nodes[cause].op {
+        Op::Saturate(_) if prover.jumps_at(cause) => (
+            "where this saturation acts in feedback, errors can build up to its whole range",
+            "scale the filter so that it cannot act, leave it out, or ask for a signal-to-noise ratio instead",
+        ),
         _ if prover.jumps_at(cause) => (
             "most of that is from here, where the least error before can make the value jump",
             "keep the inputs' ranges clear of the jump, or ask for a signal-to-noise ratio instead",

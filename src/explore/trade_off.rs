@@ -10,7 +10,8 @@ use crate::accuracy::{Care, Prover};
 use crate::error::{ErrorKind, Result};
 use crate::fixed::Interval;
 use crate::ideal::Ideal;
-use crate::target::Area;
+use crate::synth::{Estimate, estimate};
+use crate::target::{Area, Dsp};
 
 /// How many bits more accurate than a goal the other points are.
 const AROUND_A_GOAL: [i32; 4] = [4, 2, -2, -4];
@@ -19,26 +20,37 @@ const BELOW_THE_RANGE: [i32; 5] = [22, 18, 14, 10, 6];
 const DECIBELS_PER_BIT: f64 = 6.0;
 
 /// One design's accuracy and size.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Point {
     /// The proven bound on the error of every output, if there is one.
     pub error_bound: Option<f64>,
     /// The signal-to-noise ratio that was measured, if that was the goal.
     pub sqnr_db: Option<f64>,
-    /// The estimate as one number: see [`Estimate::cells`](crate::synth::Estimate::cells).
+    /// The estimate as one number: see [`Estimate::cells`].
     pub area: u64,
-    /// The cells that synthesis is expected to find.
+    /// The cells that synthesis is expected to find: with no DSP blocks, unless a target or `Dsp::Variable`
+    /// asks for them.
     pub estimate: Area,
 }
 
 impl Accel {
+    /// Unless blocks are asked for, products count as logic, where a narrower one is always smaller.
+    pub(super) fn estimate_to_compare(&self) -> Result<Estimate> {
+        let mut options = self.options_on_device();
+        if !self.options.device.wants_blocks() {
+            options.device.dsp = Dsp::None;
+        }
+        Ok(estimate(&self.netlist(options)?))
+    }
+
+    pub(crate) fn error_bound(&self) -> Result<Option<f64>> {
+        Ok(bound_of(&Prover::new(&self.trimmed()?.design)?.outputs(Care::Thorough)))
+    }
+
     /// This design's proven error and estimated area.
     pub fn point(&self) -> Result<Point> {
-        let bound = || {
-            Ok::<_, crate::Error>(bound_of(&Prover::new(&self.trimmed()?.design)?.outputs(Care::Thorough)))
-        };
-        let (error_bound, estimate) = rayon::join(bound, || self.estimate());
+        let (error_bound, estimate) = rayon::join(|| self.error_bound(), || self.estimate_to_compare());
         let estimate = estimate?;
         Ok(Point {
             error_bound: error_bound?,
@@ -53,6 +65,11 @@ impl Ideal {
     /// The smallest hardware found for goals either side of this one, or of the stated one, the most
     /// accurate first. With neither, the goals span the outputs' range. Those that cannot be met are left out.
     pub fn trade_off(&self, goal: Option<&Goal>) -> Result<Vec<Point>> {
+        Ok(self.neighbours(goal)?.into_iter().map(|(point, _)| point).collect())
+    }
+
+    /// The same, with each point's design.
+    pub(crate) fn neighbours(&self, goal: Option<&Goal>) -> Result<Vec<(Point, Accel)>> {
         let goals: Vec<Goal> = match goal.map(|goal| goal.0.clone()).or(self.max_error.map(Aim::MaxError)) {
             Some(Aim::MaxError(error)) => {
                 AROUND_A_GOAL.map(|bits| Goal::max_error(error * f64::from(-bits).exp2())).into()
@@ -65,10 +82,10 @@ impl Ideal {
         };
         let point = |goal: &Goal| match self.optimise(goal) {
             Err(error) if error.kind() == ErrorKind::Unmet => None,
-            found => Some(found.and_then(|accel| accel.point())),
+            found => Some(found.and_then(|accel| Ok((accel.point()?, accel)))),
         };
-        let mut points: Vec<Point> = goals.par_iter().filter_map(point).collect::<Result<_>>()?;
-        points.dedup_by(|a, b| (a.error_bound, a.area) == (b.error_bound, b.area));
+        let mut points: Vec<_> = goals.par_iter().filter_map(point).collect::<Result<_>>()?;
+        points.dedup_by(|(a, _), (b, _)| (a.error_bound, a.area) == (b.error_bound, b.area));
         Ok(points)
     }
 

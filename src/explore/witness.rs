@@ -107,7 +107,7 @@ fn climb(output: &Subdivision, side: usize, evaluations: usize, mut rng: Rng) ->
     let mut height = |point: &Point| {
         let leaf =
             |n: usize| Value::new(Interval::point(point[n].0), Interval::point(error(output, n, point[n])));
-        cone.forwards(leaf).error.middle() * [-1.0, 1.0][side]
+        cone.forwards(leaf).map_or(f64::MIN, |result| result.error.middle() * [-1.0, 1.0][side])
     };
     let on_step = |axis: usize, value: f64| {
         Interval::point(value).round(fracs[axis], Rounding::Even).lo.clamp(whole[axis].lo, whole[axis].hi)

@@ -82,8 +82,8 @@ impl Cone {
         self.leaves.iter().map(|&place| self.nodes[place].frac).collect()
     }
 
-    /// The result, given each leaf by its number.
-    pub fn forwards(&mut self, leaf: impl Fn(usize) -> Value) -> Value {
+    /// The result, given each leaf by its number. `None` if the leaves are never like that, or a check then fails.
+    pub fn forwards(&mut self, leaf: impl Fn(usize) -> Value) -> Option<Value> {
         for (number, &place) in self.leaves.iter().enumerate() {
             self.values[place] = leaf(number);
             self.spreads[place].own = self.values[place].error;
@@ -93,14 +93,17 @@ impl Cone {
             let args = std::array::from_fn(|n| args.get(n).map(|&arg| self.values[arg]).unwrap_or_default());
             (self.values[place], self.spreads[place]) =
                 law.apply(&args, |actual| actual.meet(*room).on_step(*frac));
+            if self.values[place].actual.hi < room.lo || self.values[place].actual.lo > room.hi {
+                return None;
+            }
             self.values[place].error = self.values[place].error.meet(*error);
         }
-        self.values[self.nodes.len() - 1]
+        self.values.last().copied()
     }
 
     /// The same, with errors that cancel.
-    pub fn evaluate(&mut self, leaf: impl Fn(usize) -> Value) -> Value {
-        let result = self.forwards(leaf);
+    pub fn evaluate(&mut self, leaf: impl Fn(usize) -> Value) -> Option<Value> {
+        let result = self.forwards(leaf)?;
         self.backwards(|spread| spread.mix == Mix::Sum, |slope| slope);
         let own = |place: usize| match &self.spreads[place] {
             spread if spread.mix == Mix::Sum => spread.own,
@@ -108,7 +111,7 @@ impl Cone {
         };
         let terms = (0..self.nodes.len()).filter(|&place| !own(place).is_zero());
         let error = terms.map(|place| own(place) * self.weights[place]).sum();
-        Value { error: result.error.meet(error), ..result }.narrowed()
+        Some(Value { error: result.error.meet(error), ..result }.narrowed())
     }
 
     /// About how much an error in each member changes the result, where it was last evaluated.

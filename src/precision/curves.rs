@@ -61,12 +61,13 @@ impl Analysis {
                     let ideal = Interval::point(actual.middle());
                     Value { actual, ideal, error: actual - ideal }
                 };
-                (cone.evaluate(|leaf| about_middle(region[leaf])).actual * Interval::point(sign)).hi
+                let result = cone.evaluate(|leaf| about_middle(region[leaf]));
+                result.map_or(f64::MIN, |result| (result.actual * Interval::point(sign)).hi)
             });
             self.curves.spent += evaluations * size;
             sign * peak.bound
         });
-        if let Some(found) = Interval::new(lo, hi).exactly() {
+        if let Some(found) = Interval::new(lo, hi).exactly().filter(|_| lo <= hi) {
             self.ranges[id] = self.ranges[id].take().map(|range| range.tightened(&found));
         }
     }

@@ -129,7 +129,7 @@ fn undefined(function: &Function, design: &Design, id: ValueId, operands: &[Rang
         _ => error,
     };
     Some(error.help(format!(
-        "it needs a range {wanted}: narrow the inputs', compare this very value in a `when` or an `if`, or declare one with `.checked(lo..=hi)`"
+        "it needs a range {wanted}: narrow the inputs', compare this very value in a `when` or an `if`, or assume one with `.checked(lo..=hi)` or, from data that keeps to one, `--measure`"
     )))
 }
 
@@ -213,7 +213,7 @@ pub fn failure(design: &Design, analysis: &Analysis, failure: Failure) -> Error 
             };
             hint.into_iter()
                 .fold(error, Error::note)
-                .help("add `.saturate(lo..hi)`, `.wrap(signed(bits))` or `.checked(lo..hi)`, or sum over a counted loop")
+                .help("add `.saturate(lo..hi)`, `.wrap(signed(bits))` or `.checked(lo..hi)`, sum over a counted loop, or take its range from data with `--measure`")
         }
     }
 }

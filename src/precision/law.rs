@@ -154,7 +154,7 @@ impl Law {
             _ if is_exact() => Spread::default(),
             &Self::Wrap(least, top) if turns(both(a), least, top).width() == 0.0 => Spread::sum(&[one]),
             Self::Less | Self::Equal => {
-                let steepness = 1.0 / (both(a) - both(b)).width();
+                let steepness = 1.0 / (both(a) - both(b)).size();
                 Spread::new(Mix::Jump, &[Interval::within(steepness); 2], apart)
             }
             Self::Wrap(..) | Self::Remainder | Self::Bitwise(..) => {

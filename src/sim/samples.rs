@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use super::Inbox;
 use super::feed::{Feed, Given};
 use super::ports::{by_port, set_lengths};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Grain, Number, Real};
 use crate::ir::{Design, PortId};
 
@@ -75,6 +75,9 @@ impl Samples {
 
     /// The values for a design as it was written.
     pub(crate) fn load(&self, design: &Design) -> Result<Inputs> {
+        if self.count == Some(0) {
+            return Err(Error::new("0 samples would show nothing"));
+        }
         let given = |(name, source): &(String, Source)| {
             Ok((
                 name.clone(),

@@ -114,6 +114,26 @@ fn a_signal_to_noise_ratio_holds_on_other_data_too() {
 }
 
 #[test]
+fn samples_with_no_signal_are_refused() {
+    let refusal = |samples| filter().optimise(&Goal::sqnr(50.0, samples)).unwrap_err();
+    assert_mentions(refusal(Samples::default().input("x", [0; 9])), &["no signal"]);
+    assert_mentions(refusal(Samples::default().count(0)), &["0 samples"]);
+}
+
+#[test]
+fn a_root_of_almost_nothing_and_a_tiny_range_get_few_bits() {
+    let length = ideal("length", || {
+        let [a, b] = ["a", "b"].map(|name| stream_in(name, real(-1..=1)));
+        stream_out("y", (a * a + b * b).sqrt());
+    });
+    let tiny = ideal("tiny", || stream_out("y", 1e40 * stream_in("a", real(1e-40..=2e-40))));
+    for design in [length, tiny] {
+        let design = design.unwrap().max_error(0.1).build().unwrap();
+        assert!(design.range_of("a").unwrap().format().bits <= 12, "{}", design.analyze().unwrap());
+    }
+}
+
+#[test]
 fn a_smaller_error_costs_more_area() {
     let points = filter().trade_off(Some(&Goal::max_error(step(10)))).unwrap();
     assert_eq!(points.len(), 4);

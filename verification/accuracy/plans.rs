@@ -61,6 +61,15 @@ fn a_plan_of_version_1_keeps_its_bits() {
 }
 
 #[test]
+fn an_edited_plan_must_still_meet_its_goal() {
+    let plan = optimised().precision();
+    let with_input_bits =
+        |frac: i32| changed(&mixer(0.7), &plan, |plan| plan["roundings"][0]["frac"] = json!(frac));
+    assert!(bound_of(&with_input_bits(30).unwrap()) <= step(12));
+    assert_mentions(with_input_bits(6).unwrap_err(), &["has been edited", "2.44140625e-4"]);
+}
+
+#[test]
 fn a_graph_that_computes_something_else_is_refused() {
     let error = changed(&mixer(0.7), &optimised().precision(), |plan| {
         plan["adders"][0]["results"][0][1][1] = json!(3)
@@ -89,7 +98,10 @@ fn no_change_to_a_number_makes_a_plan_panic_or_lie() {
         let number =
             [rng.i64(-3..40), rng.i64(-3..40), 5000, i32::MIN.into(), u32::MAX.into()][rng.usize(..5)];
         let path = &paths[rng.usize(..paths.len())];
-        match changed(&ideal, &plan, |plan| *plan.pointer_mut(path).unwrap() = json!(number)) {
+        match changed(&ideal, &plan, |plan| {
+            *plan.pointer_mut(path).unwrap() = json!(number);
+            plan["verdict"]["max_error"] = Value::Null;
+        }) {
             Err(error) => assert_eq!(error.kind(), millrace::ErrorKind::Input, "{path} = {number}: {error}"),
             Ok(design) => {
                 let output = design.accuracy(&Samples::default().count(10)).unwrap().outputs.remove(0);
