@@ -18,6 +18,7 @@ mod fpcore_errors;
 mod functions;
 mod fuzz;
 mod gallery;
+mod hpec;
 mod loops;
 mod names;
 mod numbers;
