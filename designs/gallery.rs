@@ -50,4 +50,7 @@ gallery! {
     biquads "biquads.rs": "A cascade of biquads, each rounded and saturated",
     cic "cic.rs": "A CIC decimator, with integrators that wrap",
     resample "resample.rs": "A polyphase resampler, by any ratio",
+    fft "fft.rs": "A fast Fourier transform, one sample a cycle",
+    tdfir "tdfir.rs": "A bank of complex FIR filters, in the time domain",
+    fdfir "fdfir.rs": "A bank of complex FIR filters, in the frequency domain",
 }

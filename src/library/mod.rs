@@ -3,6 +3,7 @@
 mod combine;
 mod complex;
 mod copy;
+mod fft;
 mod lifo;
 mod line_buffer;
 mod rate;
@@ -15,6 +16,7 @@ pub use complex::{
     Complex, ComplexInput, ComplexOutput, complex, complex_input, complex_output, complex_vector_in,
 };
 pub use copy::{Position, Reader, Width, Writer, copy};
+pub use fft::Fft;
 pub use lifo::{Lifo, lifo};
 pub use line_buffer::LineBuffer;
 pub use rate::{downsample, hold, upsample};
