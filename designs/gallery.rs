@@ -53,4 +53,5 @@ gallery! {
     fft "fft.rs": "A fast Fourier transform, one sample a cycle",
     tdfir "tdfir.rs": "A bank of complex FIR filters, in the time domain",
     fdfir "fdfir.rs": "A bank of complex FIR filters, in the frequency domain",
+    qr "qr.rs": "The QR factors of a complex matrix, by Givens rotations",
 }

@@ -1,6 +1,7 @@
 //! The HPEC Challenge's radar kernels against independent doubles. The published sizes are for `scripts/bench`.
 
 mod filters;
+mod qr;
 
 use millrace::prelude::*;
 use millrace::sim::Outcome;
