@@ -60,6 +60,22 @@ impl Dram {
         self
     }
 
+    /// Makes the array take one subscript, which counts its words row by row. Its files keep their shape.
+    #[track_caller]
+    pub fn flat(self) -> Self {
+        session::with(|session| {
+            let (id, design) = (session.open(self.0)?, &mut session.draft.design);
+            if design.nodes.iter().any(|node| matches!(node.op, Op::Read(it) | Op::Write(it) if it == id)) {
+                let error =
+                    Error::new(format!("`{}` is made flat after it has been used", design.stores[id].name));
+                return Err(error.help("call `flat` where the array is declared"));
+            }
+            design.stores[id].shape = vec![design.stores[id].words()];
+            Ok(())
+        });
+        self
+    }
+
     /// The length of each axis.
     #[track_caller]
     pub fn shape(self) -> Vec<usize> {
@@ -78,7 +94,9 @@ impl Dram {
     /// the first axis counts. A simulation cuts its results to that.
     #[track_caller]
     pub fn set_length(self, length: impl Operand) {
-        let (port, size) = (self.companion(PortKind::ArgOut), self.shape().first().copied().unwrap_or(0));
+        let (array, port) = (self.port(), self.companion(PortKind::ArgOut));
+        let size = session::with(|session| Ok(session.draft.design.ports[session.open(array)?].shape[0]))
+            .unwrap_or(0);
         super::Output(port).write(length.num().checked(0..=size));
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, hull};
 use super::explain;
+use super::flow::FlowId;
 use crate::error::{Error, Result};
 use crate::fixed::Range;
 use crate::ir::{Design, Op, PortId, StoreId, StoreKind, ValueId};
@@ -55,7 +56,9 @@ impl Plan {
         Error::all(explain::misuses(design, analysis))?;
 
         let flows = &analysis.graph.of_value;
-        let range_of = |id: ValueId| analysis.ranges[flows[id]?].as_ref();
+        // A write that never runs need not fit its port.
+        let counts = |id: ValueId, flow: &FlowId| design.output_of(id).is_none() || analysis.may_run(*flow);
+        let range_of = |id: ValueId| analysis.ranges[flows[id].filter(|flow| counts(id, flow))?].as_ref();
         let at_start = |kind: &StoreKind| match kind {
             StoreKind::Register(start) => start.clone().map(Range::point),
             StoreKind::Table(values) => Some(Range::of(values)),

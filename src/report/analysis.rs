@@ -10,7 +10,7 @@ use crate::accel::Accel;
 use crate::error::Result;
 use crate::fixed::{Fixed, Format, Function, Range};
 use crate::hardware::Netlist;
-use crate::ir::{Node, Op, ValueId};
+use crate::ir::{Op, Set, ValueId};
 use crate::sim::{Activity, Samples};
 use crate::synth::{Estimate, estimate};
 
@@ -116,26 +116,35 @@ impl Accel {
         Ok(self.analysis_and_netlist(samples)?.0)
     }
 
+    /// Which values are products of two that vary.
+    pub(super) fn products(&self) -> Result<Set> {
+        let (trimmed, varies) =
+            (self.trimmed()?.design, |&arg: &ValueId| self.plan.values[arg].constant().is_none());
+        let is_product = |id: ValueId| {
+            let (node, written) = (&self.design.nodes[id], trimmed.nodes.get(id).map(|node| &node.op));
+            (matches!(node.op, Op::Mul) && node.args.iter().all(varies))
+                || matches!(written, Some(Op::Function(Function::Product | Function::Square, ..)))
+        };
+        Ok(self.design.nodes.indices().map(is_product).collect())
+    }
+
     pub(crate) fn analysis_and_netlist(&self, samples: &Samples) -> Result<(Analysis, Netlist)> {
-        let (Self { design, plan, .. }, options) = (self, self.options_on_device());
+        let (design, options) = (&self.design, self.options_on_device());
         let (netlist, signals) = rayon::join(|| self.netlist(options), || self.accuracy(samples));
         let (netlist, Accuracy { outputs, signals }) = (netlist?, signals?);
         let (graph, live) = (&netlist.graph, netlist.live());
         let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
-        let is_product = |&id: &ValueId| {
-            let varies = |&arg: &ValueId| plan.values[arg].constant().is_none();
-            matches!(design.nodes[id].op, Op::Mul) && design.nodes[id].args.iter().all(varies)
-        };
-        let origins = cells().filter_map(|cell| cell.origin);
-        let products: BTreeSet<ValueId> = origins.filter(is_product).collect();
-        let is_cut_short =
-            |node: &&Node| matches!(node.op, Op::Function(Function::Product | Function::Square, ..));
+        let is_product = self.products()?;
+        // A product that is cut short is a unit, whose cells come from other operations.
+        let units = design.nodes.indices().filter(|&id| !matches!(design.nodes[id].op, Op::Mul));
+        let products: BTreeSet<ValueId> =
+            cells().filter_map(|cell| cell.origin).chain(units).filter(|&id| is_product[id]).collect();
         // Each read port of a memory is a copy of it.
         let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
         let analysis = Analysis {
             outputs,
             signals,
-            multipliers: products.len() + self.trimmed()?.design.nodes.iter().filter(is_cut_short).count(),
+            multipliers: products.len(),
             memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
             estimate: estimate(&netlist),
             loops: netlist.controllers.iter().map(Activity::of).collect(),

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use index_vec::IndexVec;
 
-use super::Inbox;
 use super::feed::{Feed, Given};
 use super::ports::{by_port, set_lengths};
+use super::{Inbox, Simulation};
 use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Grain, Number, Real};
 use crate::ir::{Design, PortId};
@@ -67,6 +67,15 @@ impl Samples {
     /// How long a search that starts from these is, beside the usual one.
     pub(crate) fn effort(&self) -> f64 {
         self.count.unwrap_or(DEFAULT_COUNT) as f64 / DEFAULT_COUNT as f64
+    }
+
+    /// Gives a simulation the same inputs.
+    pub(crate) fn feed<'a>(&self, simulation: Simulation<'a>) -> Result<Simulation<'a>> {
+        let simulation = self.count.into_iter().fold(simulation.seed(self.seed), Simulation::samples);
+        self.inputs.iter().try_fold(simulation, |simulation, (port, source)| match source {
+            Source::Values(values) => Ok(simulation.input(port, values.clone()?)),
+            Source::File(path) => Ok(simulation.input_file(port, path)),
+        })
     }
 
     pub(crate) fn has_data(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod filters;
 mod qr;
+mod memory_bound;
 
 use millrace::prelude::*;
 use millrace::sim::Outcome;

@@ -7,6 +7,7 @@
 mod dataflow;
 mod memories;
 mod ranges;
+mod roofline;
 mod schedule;
 mod shares;
 mod summary;
@@ -54,6 +55,7 @@ impl Accel {
             ("shares", "Error", shares::section(&analysis.outputs)),
             ("ranges", "Ranges", ranges::section(&analysis)),
             ("trade-off", "Trade-off", trade_off::section(self)?),
+            ("roofline", "Roofline", roofline::section(self, analysis.multipliers, samples)),
             ("schedule", "Schedule", schedule::section(&analysis.loops, &netlist.timetables)),
             ("memories", "Memories", memories::section(&netlist, &analysis.estimate)),
         ];
