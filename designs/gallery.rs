@@ -44,6 +44,7 @@ gallery! {
     merge_sort "merge_sort.rs": "A merge sort, as a chain of passes joined by FIFOs",
     corner_turn "corner_turn.rs": "A transpose from DRAM to DRAM, of any size",
     cfar "cfar.rs": "A detector of targets against the noise around them, along a radar's range gates",
+    radar "radar.rs": "Pulse compression, a corner turn, a Doppler FFT and CFAR in one accelerator",
     dram_copy "dram_copy.rs": "A copy from DRAM to DRAM",
     elementwise "elementwise.rs": "The product of two vectors, element by element",
     moving_avg "moving_avg.rs": "The average of a vector and its tail, in one step",

@@ -3,6 +3,7 @@
 mod filters;
 mod qr;
 mod memory_bound;
+mod radar;
 
 use millrace::prelude::*;
 use millrace::sim::Outcome;
