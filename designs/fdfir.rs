@@ -17,8 +17,8 @@ pub fn design(params: &Params) -> Result<Accel> {
     let latency = forward.latency() + inverse.latency();
 
     accel("fdfir", || {
-        let (x, h) = (numbers_in("x", m * n, frac), numbers_in("h", m * k, frac));
-        let y = numbers_out("y", m * n);
+        let (x, h) = (numbers_in("x", [m, n], frac), numbers_in("h", [m, k], frac));
+        let y = numbers_out("y", [m, n]);
         let (samples, taps) = (Fifo::<Complex>::new("samples"), Fifo::<Complex>::new("taps"));
         let convolve = |time: Num| {
             let spectrum = |from: Fifo<Complex>, terms: usize| {

@@ -17,7 +17,7 @@ pub fn design(params: &Params) -> Result<Accel> {
     let (fft, tail, cells) = (plain.taking_bit_reversed(), code.len() - 1, gates * pulses);
 
     accel("radar", || {
-        let echo = numbers_in("echo", pulses * (gates + tail), frac);
+        let echo = numbers_in("echo", [pulses, gates + tail], frac);
         let [map, detections] = ["map", "detections"].map(|name| dram_out(name, [gates, pulses]).flat());
 
         // Pulse compression fills the corner turn's memory by pulses.

@@ -9,8 +9,8 @@ pub fn design(params: &Params) -> Result<Accel> {
     let length = n + k - 1;
 
     accel("tdfir", || {
-        let (x, h) = (numbers_in("x", m * n, frac), numbers_in("h", m * k, frac));
-        let y = numbers_out("y", m * length);
+        let (x, h) = (numbers_in("x", [m, n], frac), numbers_in("h", [m, k], frac));
+        let y = numbers_out("y", [m, length]);
         over(m).named("filters").each(|filter| {
             let samples = indexed(n, |i| x(filter * n + i)).store("samples");
             let taps = indexed(k, |j| h(filter * k + j)).store("taps");
@@ -29,18 +29,18 @@ pub fn frac_for(terms: usize) -> i32 {
     (4.0 / tolerance).log2().ceil() as i32
 }
 
-/// Declares an array of complex numbers with parts in [-1, 1), and gives the way to read one.
-pub fn numbers_in(name: &str, count: usize, frac: i32) -> impl Fn(Num) -> Complex {
-    let array = dram_in(name, [count, 2], fixed(-1.0..1.0, frac));
-    move |i| complex(array.at((i, 0)), array.at((i, 1)))
+/// Declares a matrix of complex numbers with parts in [-1, 1), and gives the way to read them, counting row by row.
+pub fn numbers_in(name: &str, [rows, columns]: [usize; 2], frac: i32) -> impl Fn(Num) -> Complex {
+    let array = dram_in(name, [rows, columns, 2], fixed(-1.0..1.0, frac)).complex().flat();
+    move |i| complex(array.at(2 * i), array.at(2 * i + 1))
 }
 
-/// Declares an array of complex results, and gives the way to write one.
-pub fn numbers_out(name: &str, count: usize) -> impl Fn(Num, Complex) {
-    let array = dram_out(name, [count, 2]);
+/// Declares a matrix of complex results, and gives the way to write one.
+pub fn numbers_out(name: &str, [rows, columns]: [usize; 2]) -> impl Fn(Num, Complex) {
+    let array = dram_out(name, [rows, columns, 2]).complex().flat();
     move |i, number| {
-        array.write((i, 0), number.re);
-        array.write((i, 1), number.im);
+        array.write(2 * i, number.re);
+        array.write(2 * i + 1, number.im);
     }
 }
 

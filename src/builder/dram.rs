@@ -60,6 +60,26 @@ impl Dram {
         self
     }
 
+    /// Says that the last axis is a real and an imaginary part, so that its NPY files are complex.
+    #[track_caller]
+    pub fn complex(self) -> Self {
+        let port = self.port();
+        session::with(|session| {
+            let id = session.open(port)?;
+            let port = &mut session.draft.design.ports[id];
+            if !matches!(port.shape[..], [_, .., 2]) {
+                let error = Error::new(format!(
+                    "`{}` is of size {:?}, which is no array of pairs",
+                    port.name, port.shape
+                ));
+                return Err(error.help("add a last axis of 2"));
+            }
+            port.is_complex = true;
+            Ok(())
+        });
+        self
+    }
+
     /// Makes the array take one subscript, which counts its words row by row. Its files keep their shape.
     #[track_caller]
     pub fn flat(self) -> Self {

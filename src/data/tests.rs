@@ -67,7 +67,12 @@ fn png(width: u32, height: u32, kind: [u8; 5], palette: &[u8], lines: &[u8]) -> 
 }
 
 fn layout(signed: bool, bits: u32, frac: i32, row: &[usize]) -> Layout {
-    Layout { range: Format { signed, bits, frac }.range(), row: row.to_vec(), sample_rate: None }
+    Layout {
+        range: Format { signed, bits, frac }.range(),
+        row: row.to_vec(),
+        is_complex: false,
+        sample_rate: None,
+    }
 }
 
 fn write(name: &str, layout: &Layout, values: &[f64]) -> Result<Vec<u8>> {

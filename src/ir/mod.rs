@@ -127,7 +127,7 @@ pub struct Port {
     pub lanes: Option<usize>,
     /// For an array of run-time length, the argument that says how much of its first axis counts.
     pub length: Option<PortId>,
-    /// Whether a stream's values are real and imaginary parts in turn.
+    /// Whether an array's last axis is a real and an imaginary part.
     pub is_complex: bool,
 }
 
@@ -135,7 +135,7 @@ impl Port {
     /// The axes of one row of the port's file; none for a plain list.
     pub fn row(&self) -> Vec<usize> {
         let outer = usize::from(self.kind.is_array());
-        if self.is_complex { vec![2] } else { self.shape.iter().skip(outer).copied().collect() }
+        self.shape.iter().skip(outer).copied().collect()
     }
 
     /// How many values such a row has.

@@ -75,10 +75,8 @@ impl<'a> Feed<'a> {
             return Self::given(port, Given::Values(Box::new(std::iter::empty())));
         };
         let row = (!reader.is_flat()?).then(|| reader.columns());
-        if port.is_complex && reader.columns() != 2 {
-            let cause = format!("`{}` is complex, but the file's rows are not pairs", port.name);
-            return Err(Error::in_file(&path, cause).help("give two columns, or a complex `.npy`"));
-        } else if !port.row().is_empty() && row.is_some_and(|row| row != port.columns()) {
+        let fits = |row: usize| row == port.columns() || (port.is_complex && row == 2);
+        if !port.row().is_empty() && !row.is_none_or(fits) {
             let (columns, name, shape) = (reader.columns(), &port.name, &port.shape);
             let whole = if port.kind.is_stream() { "a row of " } else { "" };
             return Err(Error::in_file(

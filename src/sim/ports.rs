@@ -115,7 +115,12 @@ impl<'a> Ports<'a> {
         let files = by_port(design, "output", &mut setup.files)?;
         let sample_rate = feeds.iter().flatten().find_map(Feed::sample_rate);
         let results = design.ports.iter_enumerated().map(|(id, port)| {
-            let layout = Layout { range: plan.ports[id].clone(), row: port.row(), sample_rate };
+            let layout = Layout {
+                range: plan.ports[id].clone(),
+                row: port.row(),
+                is_complex: port.is_complex,
+                sample_rate,
+            };
             port.kind
                 .is_output()
                 .then(|| Results::new(port, files[id].as_deref(), &layout, setup.keep))

@@ -1,8 +1,8 @@
 //! The HPEC Challenge's radar kernels against independent doubles. The published sizes are for `scripts/bench`.
 
 mod filters;
-mod qr;
 mod memory_bound;
+mod qr;
 mod radar;
 
 use millrace::prelude::*;

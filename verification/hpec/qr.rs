@@ -112,3 +112,15 @@ fn published_sizes_meet_the_tolerance_and_the_targets() {
         assert!(design.analyze_on(&Samples::default().count(1)).unwrap().multipliers <= 128, "{line}");
     }
 }
+
+#[test]
+fn files_are_complex() {
+    let folder = crate::support::Workspace::new();
+    folder.write("a.csv", "0,0.5\n0,0\n0,0\n0.25,0\n");
+    folder.json("sim qr --set m=2 --set n=2 --engine reference --in a=a.csv --out r=r.npy");
+    let header = String::from_utf8_lossy(&std::fs::read(folder.path("r.npy")).unwrap()).into_owned();
+    crate::support::assert_mentions(header, &["'<c16'", "(2, 2"]);
+    let r = millrace::data::read_matrix(folder.path("r.npy")).unwrap();
+    let size = |row: usize| r[row][2 * row].to_f64().hypot(r[row][2 * row + 1].to_f64());
+    assert!((size(0) - 0.5).abs() < 10.0 * EPSILON && (size(1) - 0.25).abs() < 10.0 * EPSILON, "{r:?}");
+}

@@ -21,6 +21,8 @@ pub struct Layout {
     pub range: Range,
     /// The axes after the first; none for a plain list.
     pub row: Vec<usize>,
+    /// Whether the last axis is a real and an imaginary part.
+    pub is_complex: bool,
     /// A WAV file's samples per second; 48000 if not given.
     pub sample_rate: Option<u32>,
 }

@@ -1,4 +1,5 @@
-//! Takes values; gives a NumPy array of `int64`, `uint64` or `float64`: the first that is exact.
+//! Takes values; gives a NumPy array of `int64`, `uint64` or `float64`: the first that is exact. Complex
+//! values are `complex128`.
 
 use npyz::{DType, WriteOptions, WriterBuilder};
 
@@ -12,15 +13,19 @@ pub(super) enum Element {
     Int64,
     Uint64,
     Float64,
+    Complex128,
 }
 
 impl Element {
     pub(super) fn choose(layout: &Layout) -> Result<Self, &'static str> {
-        if layout.fits(true, 64, 0) {
+        let fits_float = layout.fits_float(f64::MANTISSA_DIGITS, f64::MIN_EXP, f64::MAX_EXP);
+        if layout.is_complex && fits_float {
+            Ok(Self::Complex128)
+        } else if layout.fits(true, 64, 0) {
             Ok(Self::Int64)
         } else if layout.fits(false, 64, 0) {
             Ok(Self::Uint64)
-        } else if layout.fits_float(f64::MANTISSA_DIGITS, f64::MIN_EXP, f64::MAX_EXP) {
+        } else if fits_float {
             Ok(Self::Float64)
         } else {
             Err("NPY holds 64-bit integers, or floats of 53 significant bits")
@@ -30,7 +35,8 @@ impl Element {
 
 impl Encoding for Element {
     fn start(&self, staged: &Staged, layout: &Layout) -> Result<Box<dyn Sink>, Cause> {
-        Ok(Box::new(Array { element: *self, row: layout.row.clone(), spool: Spool::new(staged)? }))
+        let axes = layout.row.len() - usize::from(matches!(self, Self::Complex128));
+        Ok(Box::new(Array { element: *self, row: layout.row[..axes].to_vec(), spool: Spool::new(staged)? }))
     }
 }
 
@@ -45,7 +51,7 @@ impl Sink for Array {
         let bytes = match self.element {
             Element::Int64 => exact_steps::<i64>(value, 0)?.to_le_bytes(),
             Element::Uint64 => exact_steps::<u64>(value, 0)?.to_le_bytes(),
-            Element::Float64 => exact_float(value, value.to_f64())?.to_le_bytes(),
+            Element::Float64 | Element::Complex128 => exact_float(value, value.to_f64())?.to_le_bytes(),
         };
         Ok(self.spool.push(&bytes)?)
     }
@@ -55,6 +61,7 @@ impl Sink for Array {
             Element::Int64 => "<i8",
             Element::Uint64 => "<u8",
             Element::Float64 => "<f8",
+            Element::Complex128 => "<c16",
         };
         let shape: Vec<u64> = std::iter::once(rows).chain(self.row.iter().map(|&axis| axis as u64)).collect();
         let (mut body, output) = self.spool.finish()?;
