@@ -127,7 +127,7 @@ pub struct Port {
     pub lanes: Option<usize>,
     /// For an array of run-time length, the argument that says how much of its first axis counts.
     pub length: Option<PortId>,
-    /// Whether an array's last axis is a real and an imaginary part.
+    /// Whether the values are real and imaginary parts in turn. For an array those are its last axis.
     pub is_complex: bool,
 }
 
@@ -135,7 +135,7 @@ impl Port {
     /// The axes of one row of the port's file; none for a plain list.
     pub fn row(&self) -> Vec<usize> {
         let outer = usize::from(self.kind.is_array());
-        self.shape.iter().skip(outer).copied().collect()
+        if self.is_complex && outer == 0 { vec![2] } else { self.shape.iter().skip(outer).copied().collect() }
     }
 
     /// How many values such a row has.

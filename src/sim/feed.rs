@@ -1,6 +1,6 @@
 //! One input's values, from Rust, a file or a generator, checked against the port's type.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::random::Random;
 use super::{BATCH, Inbox};
@@ -75,17 +75,7 @@ impl<'a> Feed<'a> {
             return Self::given(port, Given::Values(Box::new(std::iter::empty())));
         };
         let row = (!reader.is_flat()?).then(|| reader.columns());
-        let fits = |row: usize| row == port.columns() || (port.is_complex && row == 2);
-        if !port.row().is_empty() && !row.is_none_or(fits) {
-            let (columns, name, shape) = (reader.columns(), &port.name, &port.shape);
-            let whole = if port.kind.is_stream() { "a row of " } else { "" };
-            return Err(Error::in_file(
-                &path,
-                format!("its rows have {columns} values, but {whole}`{name}` is of size {shape:?}"),
-            ));
-        } else if port.row().is_empty() && port.lanes.is_none() {
-            reader.require_flat()?;
-        }
+        check_rows(port, &reader, &path, row)?;
         Ok(Self::new(port, Source::File(reader.into()), row.into_iter().cycle()))
     }
 
@@ -263,4 +253,34 @@ impl<'a> Feed<'a> {
             _ => format!("`{}`, row {} (counting from 0): {cause}", self.port.name, self.count),
         })
     }
+}
+
+/// Refuses a file whose rows, of `row` values unless it is a plain list, are not the port's.
+fn check_rows(port: &Port, reader: &Reader, path: &Path, row: Option<usize>) -> Result<()> {
+    let fits = |row: usize| row == port.columns() || (port.is_complex && row == 2);
+    let long_axes = |axes: &[usize]| axes.iter().copied().filter(|&axis| axis > 1).collect::<Vec<_>>();
+    // A row of one axis may be the design's laid flat, but not where real values would pair up.
+    let is_other = |axes: &Vec<usize>| {
+        *axes != long_axes(&port.row()) && (axes.len() > 1 || (port.is_complex && axes[..] != [2]))
+    };
+    let axes = reader.row().filter(|_| port.kind.is_array() && row.is_some() && !port.row().is_empty());
+    if port.is_complex && port.kind.is_stream() && reader.columns() != 2 {
+        let cause = format!("`{}` is complex, but the file's rows are not pairs", port.name);
+        return Err(Error::in_file(path, cause).help("give two columns, or a complex `.npy`"));
+    } else if let Some(axes) = axes.map(long_axes).filter(is_other) {
+        let parts = if port.is_complex { ", with a last axis for the parts of a complex value" } else { "" };
+        let cause =
+            format!("its rows are of size {axes:?}, but `{}` is of size {:?}{parts}", port.name, port.shape);
+        return Err(Error::in_file(path, cause));
+    } else if !port.row().is_empty() && !row.is_none_or(fits) {
+        let (columns, name, shape) = (reader.columns(), &port.name, &port.shape);
+        let whole = if port.kind.is_stream() { "a row of " } else { "" };
+        return Err(Error::in_file(
+            path,
+            format!("its rows have {columns} values, but {whole}`{name}` is of size {shape:?}"),
+        ));
+    } else if port.row().is_empty() && port.lanes.is_none() {
+        reader.require_flat()?;
+    }
+    Ok(())
 }

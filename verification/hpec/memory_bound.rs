@@ -5,7 +5,7 @@ use millrace::sim::{Outcome, Simulation, cosim_all};
 
 use super::{BEAT, print_row};
 use crate::support::gallery::build;
-use crate::support::random;
+use crate::support::{Workspace, random};
 
 fn transposes(line: &str, [rows, cols]: [usize; 2], a: &[i64], run: &Outcome) {
     let b = run.output("b");
@@ -142,4 +142,14 @@ fn cfar_at_the_published_sizes() {
         assert!(cube.check(&run).len() >= 28);
         print_row(&cube.line, &cube.design, &run, cube.cells.len() as u64);
     }
+}
+
+#[test]
+fn a_cube_with_its_axes_swapped_is_refused() {
+    let (folder, cube) = (Workspace::new(), "cfar --engine reference --set beams=2");
+    folder.json(&format!("sim {cube} --set gates=3 --set dopplers=5 --out detections=cube.npy"));
+    folder.json(&format!("sim {cube} --set gates=3 --set dopplers=5 --in cube=cube.npy"));
+    let mut swapped =
+        folder.millrace(&format!("sim {cube} --set gates=5 --set dopplers=3 --in cube=cube.npy"));
+    folder.assert_refuses(&mut swapped, &["cube.npy", "[3, 5]", "[2, 5, 3]"]);
 }

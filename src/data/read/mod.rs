@@ -31,6 +31,8 @@ enum Source {
 struct Array {
     rows: u64,
     columns: usize,
+    /// The axes of a row, if the file names them.
+    row: Option<Vec<usize>>,
     is_flat: bool,
     sample_rate: Option<u32>,
     values: Box<dyn Iterator<Item = Result<Fixed, Cause>> + Send>,
@@ -66,6 +68,11 @@ impl Reader {
             Source::Text(table) => table.columns(),
             Source::Binary(array) => array.columns,
         }
+    }
+
+    /// The axes after the first of an NPY file, with one for the parts of a complex value.
+    pub(crate) fn row(&self) -> Option<&[usize]> {
+        if let Source::Binary(array) = &self.source { array.row.as_deref() } else { None }
     }
 
     /// Whether the file may stand for a plain list: one column, or one row of plain values.

@@ -37,6 +37,7 @@ pub(super) fn open(file: File) -> Result<Array, Cause> {
     Ok(Array {
         rows: rows as u64,
         columns: trailing.iter().product::<usize>().saturating_mul(parts),
+        row: Some([trailing, &[parts]].concat()),
         is_flat: parts == 1 && shape.iter().filter(|&&axis| axis > 1).count() <= 1,
         sample_rate: None,
         values: Box::new(values),

@@ -36,6 +36,7 @@ pub(super) fn open(file: File) -> Result<Array, Cause> {
     Ok(Array {
         rows: height.into(),
         columns: width as usize * channels,
+        row: None,
         is_flat: channels == 1 && (width == 1 || height == 1),
         sample_rate: None,
         values: Box::new(Levels { image, scalar, stored, channels, pixels, taken: 0 }),

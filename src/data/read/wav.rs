@@ -43,6 +43,7 @@ pub(super) fn open(file: File) -> Result<Array, Cause> {
     Ok(Array {
         rows,
         columns: channels,
+        row: None,
         is_flat: channels == 1,
         sample_rate: Some(sample_rate),
         values: Box::new((0..count).map(move |_| encoding.read_sample(&mut input))),
