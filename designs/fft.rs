@@ -13,7 +13,7 @@ pub fn design(params: &Params) -> Result<Accel> {
     let fft = if is_inverse { forward.inverse() } else { forward };
 
     accel("fft", || {
-        let (x, y) = (rows_in("x", 2, fixed(-1.0..1.0, frac)), rows_out("y", 2));
+        let (x, y) = (rows_in("x", 2, fixed(-1.0..1.0, frac)).complex(), rows_out("y", 2));
         let bins = Sram::<Complex>::new("bins", n);
         over(fft.latency() + (blocks + 1) * n).named("transform").each(|time| {
             let read = || {

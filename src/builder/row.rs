@@ -63,6 +63,19 @@ fn collected<T: Operand>(values: impl IntoIterator<Item = T>) -> Vec<Num> {
 }
 
 impl RowsIn {
+    /// Says that a row is a real and an imaginary part, so that a file of plain numbers is refused.
+    #[track_caller]
+    pub fn complex(self) -> Self {
+        session::with(|session| match (session.open(self.0)?, self.1) {
+            (port, 2) => {
+                session.draft.design.ports[port].is_complex = true;
+                Ok(())
+            }
+            (_, length) => Err(Error::new(format!("a complex row has 2 values, not {length}"))),
+        });
+        self
+    }
+
     /// Waits for the next row, and takes it.
     #[track_caller]
     pub fn read(self) -> Vec<Num> {

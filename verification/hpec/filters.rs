@@ -193,3 +193,16 @@ fn the_banks_meet_their_tolerances_at_the_published_sizes() {
         }
     }
 }
+
+#[test]
+fn the_fft_takes_no_list_of_reals_for_complex_numbers() {
+    let folder = crate::support::Workspace::new();
+    folder.write("reals.csv", "0.5\n0.25\n0\n0\n");
+    folder.assert_refuses(
+        &mut folder.millrace("sim fft --set n=2 --in x=reals.csv"),
+        &["complex", "not pairs"],
+    );
+    folder.write("pairs.csv", "0.5,0.25\n0.125,0\n");
+    folder.json("sim fft --engine reference --set n=2 --in x=pairs.csv --out y=y.csv");
+    assert_eq!(folder.read("y.csv"), "0.625,0.25\n0.375,0.25\n");
+}
