@@ -16,7 +16,7 @@ const FIRST_TRIPS: usize = 3;
 /// The evaluations for following a loop to its end, and for a whole design.
 const WORK_LIMITS: (usize, usize) = (1 << 20, 1 << 24);
 /// A slope is steady if it varies by less than this share.
-const STEADY: f64 = 1e-9;
+pub(super) const STEADY: f64 = 1e-9;
 const GAIN_BUDGET: usize = 1 << 28;
 /// What stands for the trips of a loop that has no end.
 const FAR: f64 = (1u64 << 32) as f64;

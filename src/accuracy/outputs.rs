@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::cycles::STEADY;
 use super::errors::{Prover, input_error};
 use crate::fixed::{Interval, Rounding};
 use crate::ir::{PortId, ValueId};
@@ -115,8 +116,9 @@ impl Prover<'_> {
     /// Whether a node's error depends on its operands' values, other than through a constant's error.
     fn has_varying_slopes(&self, id: FlowId) -> bool {
         let (spread, inputs) = (&self.spreads[id], &self.analysis.graph.nodes[id].inputs);
-        let is_steady =
-            |(slope, &input): (&Interval, _)| slope.width() <= 1e-9 * slope.size() || self.is_constant(input);
+        let is_steady = |(slope, &input): (&Interval, _)| {
+            slope.width() <= STEADY * slope.size() || self.is_constant(input)
+        };
         self.law(id).is_some() && (spread.mix != Mix::Sum || !spread.slopes.iter().zip(inputs).all(is_steady))
     }
 

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::fixed::Fixed;
 use crate::ir::{Design, PortId, PortKind, ValueId};
 
-const DEFAULT_SAMPLES: u64 = 1000;
+pub(super) const DEFAULT_SAMPLES: u64 = 1000;
 /// What the length of a Rust iterator that does not tell is taken to be.
 const UNKNOWN_LENGTH: u64 = 1 << 20;
 

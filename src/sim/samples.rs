@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use index_vec::IndexVec;
 
 use super::feed::{Feed, Given};
-use super::ports::{by_port, set_lengths};
+use super::ports::{DEFAULT_SAMPLES, by_port, set_lengths};
 use super::{Inbox, Simulation};
 use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Grain, Number, Real};
 use crate::ir::{Design, PortId};
 
-const DEFAULT_COUNT: u64 = 1000;
 /// A design that runs once is given so many of each stream, in the hope that they are enough.
 const FOR_ONE_RUN: u64 = 1 << 16;
 /// Of a longer stream, only so many values are used.
@@ -66,7 +65,7 @@ impl Samples {
 
     /// How long a search that starts from these is, beside the usual one.
     pub(crate) fn effort(&self) -> f64 {
-        self.count.unwrap_or(DEFAULT_COUNT) as f64 / DEFAULT_COUNT as f64
+        self.count.unwrap_or(DEFAULT_SAMPLES) as f64 / DEFAULT_SAMPLES as f64
     }
 
     /// Gives a simulation the same inputs.
@@ -111,7 +110,7 @@ impl Samples {
             .zip(&inputs)
             .filter(|(port, values)| port.kind.is_stream() && !values.is_empty());
         let longest = streams.map(|(port, values)| (values.len() / port.fields()) as u64).max();
-        let count = self.count.or(longest).unwrap_or(DEFAULT_COUNT).max(if design.tree.is_endless() {
+        let count = self.count.or(longest).unwrap_or(DEFAULT_SAMPLES).max(if design.tree.is_endless() {
             1
         } else {
             FOR_ONE_RUN
