@@ -1,7 +1,7 @@
 //! A design from start to finish: the whole compile reads from top to bottom here.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::builder::reactive::{module_program, region};
 use crate::builder::{Names, Signal, Statement, session};
@@ -27,6 +27,8 @@ pub struct Accel {
     pub(crate) options: Options,
     /// The compiled model, once a simulation has needed it.
     pub(crate) native: Mutex<Option<Arc<Library>>>,
+    /// The circuit that was built last, and its options.
+    pub(crate) built: Mutex<Option<(Options, Arc<Circuit>)>>,
 }
 
 /// Generated hardware.
@@ -35,8 +37,14 @@ pub struct Hardware {
     pub verilog: String,
     /// Its pins, formats and latency.
     pub interface: Interface,
-    pub(crate) netlist: Netlist,
+    pub(crate) circuit: Arc<Circuit>,
     pub(crate) nets: emit::Nets,
+}
+
+/// Hardware before it is printed, which is all that the engines and the estimate need.
+pub(crate) struct Circuit {
+    pub netlist: Netlist,
+    pub interface: Interface,
 }
 
 /// Runs `body`, whose calls describe an accelerator, and infers every range and format.
@@ -83,8 +91,8 @@ impl Accel {
         crate::units::expand(&mut design, &mut plan)?;
         plan.verify(&design)?;
         let (options, ideal) = (ideal.options, ideal.clone());
-        let (verdict, native) = Default::default();
-        let mut accel = Accel { design, plan, ideal, choices, verdict, options, native };
+        let (verdict, native, built) = Default::default();
+        let mut accel = Accel { design, plan, ideal, choices, verdict, options, native, built };
         let steps = accel.steps_per_run();
         crate::sim::sizing::size_queues(&mut accel.design, &accel.plan, steps)?;
         Ok(accel)
@@ -164,20 +172,21 @@ impl Accel {
     }
 
     pub(crate) fn hardware_with(&self, options: Options) -> Result<Hardware> {
-        let hardware = self.unprinted_with(options)?;
-        let (verilog, nets) = emit::verilog(&self.design, &hardware.netlist, &hardware.interface);
-        Ok(Hardware { verilog, nets, ..hardware })
+        let circuit = self.circuit(options)?;
+        let (verilog, nets) = emit::verilog(&self.design, &circuit.netlist, &circuit.interface);
+        Ok(Hardware { verilog, interface: circuit.interface.clone(), circuit, nets })
     }
 
-    /// The hardware without its Verilog, for the engines that run the netlist.
-    pub(crate) fn unprinted(&self) -> Result<Hardware> {
-        self.unprinted_with(self.options)
-    }
-
-    fn unprinted_with(&self, options: Options) -> Result<Hardware> {
-        let netlist = self.netlist(options)?;
+    pub(crate) fn circuit(&self, options: Options) -> Result<Arc<Circuit>> {
+        // The lock is not held while building, since a waiting thread of the pool may come back here.
+        let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, circuit)) = built().as_ref().filter(|(known, _)| *known == options) {
+            return Ok(circuit.clone());
+        }
+        let netlist = hardware::build(&self.design, self.program_with(Product::Hardware, options)?, options)?;
+        netlist.verify()?;
         let interface = Interface::new(&self.design, &self.plan, &netlist, options);
-        Ok(Hardware { verilog: String::new(), interface, netlist, nets: Default::default() })
+        Ok(built().insert((options, Arc::new(Circuit { netlist, interface }))).1.clone())
     }
 
     /// Writes the design as C. One that is wholly a reactive program gets Esterel's interface.
@@ -205,12 +214,6 @@ impl Accel {
         Ok(program)
     }
 
-    pub(crate) fn netlist(&self, options: Options) -> Result<Netlist> {
-        let netlist = hardware::build(&self.design, self.program_with(Product::Hardware, options)?, options)?;
-        netlist.verify()?;
-        Ok(netlist)
-    }
-
     /// The most iterations that one loop makes in one run of the outermost block.
     pub(crate) fn steps_per_run(&self) -> u64 {
         let tree = &self.design.tree;
@@ -229,7 +232,7 @@ impl Accel {
             Stage::Ir => self.design.to_string(),
             Stage::Plan => self.plan.to_string(),
             Stage::Program => self.program(Product::Hardware)?.to_string(),
-            Stage::Netlist => self.netlist(self.options)?.to_string(),
+            Stage::Netlist => self.circuit(self.options)?.netlist.to_string(),
         })
     }
 }

@@ -41,7 +41,7 @@ impl Accel {
         if !self.options.device.wants_blocks() {
             options.device.dsp = Dsp::None;
         }
-        Ok(estimate(&self.netlist(options)?))
+        Ok(estimate(&self.circuit(options)?.netlist))
     }
 
     pub(crate) fn error_bound(&self) -> Result<Option<f64>> {

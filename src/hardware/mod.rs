@@ -41,7 +41,7 @@ use crate::lower::Program;
 use crate::target::{DEFAULT_PERIOD, Delay, Device, Fabric};
 
 /// What the user chooses about the hardware. None of it changes a result.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Options {
     /// Without one, no loop is slowed for the sake of the clock.
     pub period: Option<Delay>,

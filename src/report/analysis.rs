@@ -10,7 +10,6 @@ use crate::accel::Accel;
 use crate::accuracy::figure;
 use crate::error::Result;
 use crate::fixed::{Fixed, Format, Function, Range};
-use crate::hardware::Netlist;
 use crate::ir::{Op, Set, ValueId};
 use crate::sim::{Activity, Samples};
 use crate::synth::{Estimate, estimate};
@@ -114,7 +113,27 @@ impl Accel {
 
     /// The same, with these samples for the histograms and in the search for errors.
     pub fn analyze_on(&self, samples: &Samples) -> Result<Analysis> {
-        Ok(self.analysis_and_netlist(samples)?.0)
+        let (design, options) = (&self.design, self.options_on_device());
+        let (circuit, signals) = rayon::join(|| self.circuit(options), || self.accuracy(samples));
+        let (circuit, Accuracy { outputs, signals }) = (circuit?, signals?);
+        let netlist = &circuit.netlist;
+        let (graph, live) = (&netlist.graph, netlist.live());
+        let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
+        let is_product = self.products()?;
+        // A product that is cut short is a unit, whose cells come from other operations.
+        let units = design.nodes.indices().filter(|&id| !matches!(design.nodes[id].op, Op::Mul));
+        let products: BTreeSet<ValueId> =
+            cells().filter_map(|cell| cell.origin).chain(units).filter(|&id| is_product[id]).collect();
+        // Each read port of a memory is a copy of it.
+        let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
+        Ok(Analysis {
+            outputs,
+            signals,
+            multipliers: products.len(),
+            memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
+            estimate: estimate(netlist),
+            loops: netlist.controllers.iter().map(Activity::of).collect(),
+        })
     }
 
     /// Which values are products of two that vary.
@@ -127,30 +146,6 @@ impl Accel {
                 || matches!(written, Some(Op::Function(Function::Product | Function::Square, ..)))
         };
         Ok(self.design.nodes.indices().map(is_product).collect())
-    }
-
-    pub(crate) fn analysis_and_netlist(&self, samples: &Samples) -> Result<(Analysis, Netlist)> {
-        let (design, options) = (&self.design, self.options_on_device());
-        let (netlist, signals) = rayon::join(|| self.netlist(options), || self.accuracy(samples));
-        let (netlist, Accuracy { outputs, signals }) = (netlist?, signals?);
-        let (graph, live) = (&netlist.graph, netlist.live());
-        let cells = || graph.cells.iter().zip(&live).filter_map(|(cell, &live)| live.then_some(cell));
-        let is_product = self.products()?;
-        // A product that is cut short is a unit, whose cells come from other operations.
-        let units = design.nodes.indices().filter(|&id| !matches!(design.nodes[id].op, Op::Mul));
-        let products: BTreeSet<ValueId> =
-            cells().filter_map(|cell| cell.origin).chain(units).filter(|&id| is_product[id]).collect();
-        // Each read port of a memory is a copy of it.
-        let copies = cells().filter_map(|cell| cell.effect()?.ram()).map(|ram| &netlist.rams[ram]);
-        let analysis = Analysis {
-            outputs,
-            signals,
-            multipliers: products.len(),
-            memory_bits: copies.map(|ram| ram.words as u64 * u64::from(ram.ty.bits)).sum(),
-            estimate: estimate(&netlist),
-            loops: netlist.controllers.iter().map(Activity::of).collect(),
-        };
-        Ok((analysis, netlist))
     }
 }
 

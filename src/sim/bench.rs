@@ -18,7 +18,7 @@ use super::replay::{Patience, Replay};
 use super::rtl::Device;
 use super::stream::{Offer, Sink, Source, Staller, Stream};
 use super::{BATCH, Inbox, Pause};
-use crate::accel::Hardware;
+use crate::accel::Circuit;
 use crate::error::{Error, Result};
 use crate::fixed::{Fixed, Format};
 use crate::hardware::{Flow, Signal};
@@ -29,7 +29,7 @@ const QUIET_CYCLES: u32 = 8;
 
 pub struct Bench<'a> {
     device: Box<dyn Device + 'a>,
-    hardware: &'a Hardware,
+    circuit: &'a Circuit,
     pins: Pins,
     driven: Vec<u32>,
     sampled: Vec<u32>,
@@ -67,12 +67,12 @@ impl<'a> Bench<'a> {
     /// Resets the module, and starts it if it needs that. `given` holds its arguments and arrays.
     pub fn new(
         device: Box<dyn Device + 'a>,
-        hardware: &'a Hardware,
-        pins: Pins,
+        circuit: &'a Circuit,
         conditions: Conditions,
         given: &IndexVec<PortId, Vec<Fixed>>,
     ) -> Result<Self> {
-        let ports = || hardware.interface.ports.iter().enumerate().map(|(id, port)| (PortId::new(id), port));
+        let pins = Pins::of(circuit);
+        let ports = || circuit.interface.ports.iter().enumerate().map(|(id, port)| (PortId::new(id), port));
         let streams = |kind: PortKind| {
             ports().filter(move |(_, port)| port.kind == kind).map(|(id, port)| Stream::new(id, port, &pins))
         };
@@ -84,8 +84,8 @@ impl<'a> Bench<'a> {
         let sink = |stream| Sink { stream, offer: Offer::default(), payloads: Vec::new() };
         let mut bench = Self {
             device,
-            hardware,
-            dram: Dram::new(&hardware.interface, &pins, given, conditions.dram, &mut noise, &mut driven),
+            circuit,
+            dram: Dram::new(&circuit.interface, &pins, given, conditions.dram, &mut noise, &mut driven),
             driven,
             sampled: vec![0; pins.whole_sizes[1]],
             sources: streams(PortKind::StreamIn).map(source).collect(),
@@ -101,7 +101,7 @@ impl<'a> Bench<'a> {
             quiet: 0,
             cycles: 0,
             seconds: 0.0,
-            tally: Tally::new(&hardware.netlist.controllers),
+            tally: Tally::new(&circuit.netlist.controllers),
             outputs: ports().map(|_| VecDeque::new()).collect(),
             vain_polls: 0,
             patience: conditions.patience,
@@ -115,8 +115,7 @@ impl<'a> Bench<'a> {
             let Self { device, pins, driven, sampled, .. } = &mut bench;
             device.cycle(&driven[..pins.sizes[0]], &mut sampled[..pins.sizes[1]])?;
             running.set(driven, true);
-            bench.host =
-                Some(Host::start(&mut **device, &hardware.netlist.registers, pins, driven, sampled)?);
+            bench.host = Some(Host::start(&mut **device, &circuit.netlist.registers, pins, driven, sampled)?);
         }
         for pulse in [Signal::Reset, Signal::Start].into_iter().filter_map(|signal| bench.pins.get(signal)) {
             pulse.set(&mut bench.driven, true);
@@ -156,7 +155,7 @@ impl<'a> Bench<'a> {
 
     /// The stages of all pipelines together.
     pub fn stages(&self) -> u64 {
-        self.hardware.netlist.stages
+        self.circuit.netlist.stages
     }
 
     pub fn has_faulted(&self) -> bool {
@@ -166,7 +165,7 @@ impl<'a> Bench<'a> {
     /// What an output argument shows now.
     pub fn arg(&self, port: PortId) -> Fixed {
         let words = &self.sampled[self.pins.of_signal(Signal::Data(port)).words()];
-        let format = self.hardware.interface.ports[port.index()].format;
+        let format = self.circuit.interface.ports[port.index()].format;
         extract(words, 0, Format { bits: format.bits.max(1), ..format })
     }
 
@@ -193,7 +192,7 @@ impl<'a> Bench<'a> {
 
     fn run_cycles(&mut self) -> Result<Pause> {
         let (is_fixed, may_skip) =
-            (self.hardware.interface.interface == Flow::Fixed, self.device.may_skip_rests());
+            (self.circuit.interface.interface == Flow::Fixed, self.device.may_skip_rests());
         for _ in 0..BATCH {
             if self.is_done || self.quiet >= QUIET_CYCLES {
                 if let Some(host) = &mut self.host {
@@ -212,7 +211,7 @@ impl<'a> Bench<'a> {
             }
             let withholds = self.drive();
             self.clock()?;
-            if self.hardware.interface.timed && !self.has_run_dry {
+            if self.circuit.interface.timed && !self.has_run_dry {
                 self.note_polls();
             }
             self.observe(withholds)
@@ -230,7 +229,7 @@ impl<'a> Bench<'a> {
         match unknown.filter(|_| !self.has_faulted()) {
             Some(pin) => Err(Error::mismatch(format!(
                 "`{}` has unknown bits in cycle {}",
-                self.pins.sampled[pin], self.now
+                self.pins.lists[1][pin].name, self.now
             ))),
             None => Ok(()),
         }
@@ -245,7 +244,7 @@ impl<'a> Bench<'a> {
             }
             self.steps += 1;
         }
-        let latency = u64::from(self.hardware.interface.latency.unwrap_or(0));
+        let latency = u64::from(self.circuit.interface.latency.unwrap_or(0));
         if self.steps == 0 || self.now == self.steps + latency {
             self.quiet = QUIET_CYCLES;
             return Ok(());
@@ -308,7 +307,7 @@ impl<'a> Bench<'a> {
             let Some([valid, ready]) = sink.stream.handshake else { continue };
             let (is_valid, is_ready) = (valid.is_set(sampled), ready.is_set(driven));
             if !sink.offer.holds(sampled, &[sink.stream.payload], is_valid, is_ready) {
-                let name = &self.hardware.interface.ports[sink.stream.port.index()].name;
+                let name = &self.circuit.interface.ports[sink.stream.port.index()].name;
                 return Err(format!("`{name}` withdrew or changed a value before it was taken"));
             } else if is_valid && is_ready {
                 sink.take(sampled);

@@ -5,10 +5,9 @@ use index_vec::IndexVec;
 use super::bench::Bench;
 use super::conditions::Conditions;
 use super::outcome::Outcome;
-use super::pins::Pins;
 use super::ports::Ports;
 use super::{Inbox, Pause, cycle};
-use crate::accel::Hardware;
+use crate::accel::Circuit;
 use crate::error::{Error, Result};
 use crate::fixed::Fixed;
 use crate::ir::{Design, PortId, PortKind};
@@ -21,17 +20,13 @@ pub struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(
-        hardware: &'a Hardware,
+        circuit: &'a Circuit,
         conditions: Conditions,
         given: &IndexVec<PortId, Vec<Fixed>>,
         steps: u64,
     ) -> Result<Self> {
-        let (_, pins) = Pins::of(hardware, String::new());
-        let device = cycle::start(hardware, &pins, conditions.cycles_for(steps), None)?;
-        Ok(Self {
-            bench: Bench::new(device, hardware, pins, conditions, given)?,
-            due: vec![0; given.len()].into(),
-        })
+        let device = cycle::start(circuit, conditions.cycles_for(steps), None)?;
+        Ok(Self { bench: Bench::new(device, circuit, conditions, given)?, due: vec![0; given.len()].into() })
     }
 
     /// Runs until it has sent what the model has, or to its end if the model `has_ended`. Gives the input

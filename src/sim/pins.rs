@@ -6,7 +6,8 @@ use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 
 use super::rtl::{self, Module};
-use crate::accel::Hardware;
+use crate::accel::Circuit;
+use crate::emit::Interface;
 use crate::fixed::{Fixed, Format};
 use crate::hardware::{Mapped, Signal};
 use crate::lower::Word;
@@ -86,14 +87,12 @@ pub struct Pins {
     /// How many words the inputs and the outputs take, without the registers and with them.
     pub sizes: [usize; 2],
     pub whole_sizes: [usize; 2],
-    /// The outputs' names, in order.
-    pub sampled: Vec<String>,
+    /// The inputs, and the outputs with the activity last.
+    pub lists: [Vec<rtl::Pin>; 2],
 }
 
 impl Pins {
-    /// The module to simulate, and where its pins lie.
-    pub fn of(hardware: &Hardware, verilog: String) -> (Module, Self) {
-        let Hardware { interface, netlist, .. } = hardware;
+    pub fn of(Circuit { interface, netlist }: &Circuit) -> Self {
         let (mut lists, mut sizes) = ([Vec::new(), Vec::new()], [0, 0]);
         let mut add = |is_output: bool, name: &str, bits: u32| {
             let (side, words) = (usize::from(is_output), rtl::words(bits));
@@ -118,20 +117,14 @@ impl Pins {
             places.insert(signal, (Place { first: *size, words: words as usize }, is_output));
             *size += words as usize;
         }
-        let [inputs, mut outputs] = lists;
-        let sampled = outputs.iter().map(|pin| pin.name.clone()).collect();
+        Self { places, activity, sizes, whole_sizes, lists }
+    }
+
+    /// The module that has these pins.
+    pub fn module(&self, interface: &Interface, verilog: String) -> Module {
+        let [inputs, mut outputs] = self.lists.clone();
         let probes = outputs.split_off(outputs.len() - 1);
-        (
-            Module {
-                name: interface.module.clone(),
-                clock: interface.clock,
-                verilog,
-                inputs,
-                outputs,
-                probes,
-            },
-            Self { places, activity, sizes, whole_sizes, sampled },
-        )
+        Module { name: interface.module.clone(), clock: interface.clock, verilog, inputs, outputs, probes }
     }
 
     pub fn get(&self, signal: Signal) -> Option<Place> {

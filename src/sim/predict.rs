@@ -5,11 +5,9 @@
 use index_vec::IndexVec;
 
 use super::bench::Bench;
-use super::pins::Pins;
 use super::ports::Ports;
 use super::simulation::Simulation;
 use super::{Inbox, Pause, cycle};
-use crate::accel::Hardware;
 use crate::error::Result;
 use crate::ir::{Op, PortId, StoreKind};
 
@@ -17,12 +15,11 @@ impl Simulation<'_> {
     /// The cycles that co-simulation would count, without any results and much sooner. It is `None` if
     /// the hardware does not end. Errors in the run are not looked for.
     pub fn predict_cycles(self) -> Result<Option<u64>> {
-        let hardware = self.accel.unprinted()?;
-        self.cycles_within(&hardware, u64::MAX)
+        self.cycles_within(u64::MAX)
     }
 
     /// The same, but `None` too if there are more than `most`.
-    pub(crate) fn cycles_within(mut self, hardware: &Hardware, most: u64) -> Result<Option<u64>> {
+    pub(crate) fn cycles_within(mut self, most: u64) -> Result<Option<u64>> {
         let (accel, conditions) = (self.accel, self.conditions);
         conditions.check(accel.options.flow)?;
         let (design, mut ports) = (&accel.design, Ports::open(&mut self)?);
@@ -34,9 +31,9 @@ impl Simulation<'_> {
             .iter()
             .any(|node| matches!(node.op, Op::Read(store) if is_output(&design.stores[store].kind)));
 
-        let (_, pins) = Pins::of(hardware, String::new());
-        let device = cycle::control(hardware, &pins, conditions.cycles_for(steps).min(most), reads_back)?;
-        let mut bench = Bench::new(device, hardware, pins, conditions, &ports.given)?;
+        let circuit = accel.circuit(accel.options)?;
+        let device = cycle::control(&circuit, conditions.cycles_for(steps).min(most), reads_back)?;
+        let mut bench = Bench::new(device, &circuit, conditions, &ports.given)?;
         let mut inboxes: IndexVec<PortId, Inbox> = vec![Inbox::default(); design.ports.len()].into();
         let runs_away = steps.saturating_mul(bench.stages()).saturating_add(conditions.patience.trips);
         while bench.cycles <= most

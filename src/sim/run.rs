@@ -7,14 +7,13 @@ use std::time::Instant;
 use super::bench::Bench;
 use super::compare::compare;
 use super::outcome::Outcome;
-use super::pins::Pins;
 use super::ports::Ports;
 use super::reference::Reference;
 use super::rtl::Device;
 use super::simulation::Simulation;
 use super::trap::{Trap, TrapKind};
 use super::{BATCH, Pause};
-use crate::accel::Hardware;
+use crate::accel::Circuit;
 use crate::data::Staged;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fixed::Fixed;
@@ -61,17 +60,15 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the model with the hardware beside it.
-    /// `start` takes the pins, a seed and where the waveform goes.
+    /// `start` takes a seed and where the waveform goes.
     pub fn beside<'d>(
         mut self,
-        hardware: &Hardware,
-        pins: Pins,
-        start: impl FnOnce(&Pins, u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,
+        circuit: &Circuit,
+        start: impl FnOnce(u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,
     ) -> Result<Outcome> {
         let (conditions, trace) = (self.setup.conditions, self.trace.take());
-        let device = start(&pins, conditions.seed, trace.as_ref().map(Staged::path))?;
-        let mut bench =
-            Bench::new(device, hardware, pins, conditions, &std::mem::take(&mut self.ports.given))?;
+        let device = start(conditions.seed, trace.as_ref().map(Staged::path))?;
+        let mut bench = Bench::new(device, circuit, conditions, &std::mem::take(&mut self.ports.given))?;
         let result = self.in_step(&mut bench);
         bench.finish(&mut self.outcome)?;
         match result {

@@ -1,6 +1,7 @@
 //! Setting a simulation up.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -12,7 +13,7 @@ use super::pins::Pins;
 use super::rtl::{Rig, Simulator};
 use super::run::Run;
 use super::{cycle, native};
-use crate::accel::Accel;
+use crate::accel::{Accel, Circuit, Hardware};
 use crate::error::Result;
 use crate::fixed::Number;
 use crate::tools::{Compiler, Language};
@@ -224,8 +225,8 @@ impl<'a> Simulation<'a> {
             return cosim_all([self.simulator(Simulator::Cycle)])?.swap_remove(0);
         }
         self.conditions.check(self.accel.options.flow)?;
-        let hardware = self.accel.unprinted()?;
-        native::run(self, &Compiler::find(Language::C)?, Some(&hardware))
+        let circuit = self.accel.circuit(self.accel.options)?;
+        native::run(self, &Compiler::find(Language::C)?, Some(&circuit))
     }
 }
 
@@ -243,20 +244,19 @@ pub fn cosim_all<'a>(simulations: impl IntoIterator<Item = Simulation<'a>>) -> R
             simulation.conditions.check(accel.options.flow)?;
             Ok((Run::new(simulation)?, accel.hardware()?))
         };
-        prepared.push(prepare().map(|(run, hardware)| {
-            let (module, pins) = Pins::of(&hardware, verilog.unwrap_or_else(|| hardware.verilog.clone()));
+        prepared.push(prepare().map(|(run, Hardware { verilog: generated, circuit, nets, .. })| {
             cycles = cycles.saturating_add(run.expected_cycles());
-            modules.push(module);
-            (run, hardware, pins, modules.len() - 1)
+            modules.push(Pins::of(&circuit).module(&circuit.interface, verilog.unwrap_or(generated)));
+            (run, circuit, nets, modules.len() - 1)
         }));
     }
     let simulator = simulator.filter(|&it| !modules.is_empty() && (it != Simulator::Cycle || is_edited));
     let rig = simulator.map(|simulator| Rig::build(&modules, simulator, traces, cycles)).transpose()?;
-    let finish = |(run, hardware, pins, module): (Run<'_>, _, _, _)| {
+    let finish = |(run, circuit, nets, module): (Run<'_>, Arc<Circuit>, _, _)| {
         let cycles = run.expected_cycles();
-        run.beside(&hardware, pins, |pins, seed, trace| match &rig {
+        run.beside(&circuit, |seed, trace| match &rig {
             Some(rig) => rig.start(module, seed, trace),
-            None => cycle::start(&hardware, pins, cycles, trace),
+            None => cycle::start(&circuit, cycles, trace.zip(Some(&nets))),
         })
     };
     Ok(prepared.into_iter().map(|ready| ready.and_then(finish)).collect())

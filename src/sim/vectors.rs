@@ -48,7 +48,7 @@ struct Record {
 impl Vectors {
     pub fn new(accel: &Accel, hardware: &Hardware, samples: &Samples) -> Result<Self> {
         let Record { inputs, outputs, iterations } = Record::of(accel, samples)?;
-        let (interface, (_, pins)) = (&hardware.interface, Pins::of(hardware, String::new()));
+        let (interface, pins) = (&hardware.interface, Pins::of(&hardware.circuit));
         let (mut noise, mut memory) = (Rng::with_seed(samples.seed), [Vec::new(), Vec::new()]);
         let mut ports = IndexVec::<PortId, _>::new();
         for ((info, inputs), outputs) in interface.ports.iter().zip(inputs).zip(outputs) {

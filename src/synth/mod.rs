@@ -84,7 +84,7 @@ impl Accel {
     pub fn synth(&self) -> Result<Synth> {
         let options = self.options_on_device();
         let hardware = self.hardware_with(options)?;
-        let Estimate { target, area, .. } = estimate(&hardware.netlist);
+        let Estimate { target, area, .. } = estimate(&hardware.circuit.netlist);
         let sources = Sources::of(&self.design, &hardware);
         let synth = Synth::verilog(hardware.verilog, &hardware.interface.module, target, options.device.dsp);
         let clock_mhz = options.period.map(|_| options.mhz());
@@ -93,7 +93,7 @@ impl Accel {
 
     /// The area that [`synth`](Self::synth) is expected to measure. It needs no tools.
     pub fn estimate(&self) -> Result<Estimate> {
-        Ok(estimate(&self.netlist(self.options_on_device())?))
+        Ok(estimate(&self.circuit(self.options_on_device())?.netlist))
     }
 
     pub(crate) fn options_on_device(&self) -> Options {

@@ -36,7 +36,7 @@ pub struct Sources(HashMap<CompactString, Option<Site>>);
 
 impl Sources {
     pub fn of(design: &Design, hardware: &Hardware) -> Self {
-        let graph = &hardware.netlist.graph;
+        let graph = &hardware.circuit.netlist.graph;
         // A register that no one operation made serves the value that it takes.
         let site = |id: Id| {
             let origin = graph[id].origin.or_else(|| graph[*graph[id].args.first()?].origin)?;

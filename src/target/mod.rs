@@ -58,7 +58,7 @@ pub enum Dsp {
 }
 
 /// What the user says of the device.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Device {
     /// Without one the Verilog suits any device, and is timed as for the default.
     pub target: Option<Target>,

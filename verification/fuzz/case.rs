@@ -25,6 +25,8 @@ pub struct Case {
     /// The lanes of a stream of frames in and of one out.
     pub frames: Option<usize>,
     pub steps: Vec<Step>,
+    /// Whether each run starts with a poll, which makes it timed.
+    pub is_polled: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ use crate::support::behaviour;
 
 /// Some designs never take their input, and need not be watched for long.
 const PATIENCE: u64 = 5000;
+const IDLE_POLLS: u64 = 30;
 
 pub enum Verdict {
     /// On this many values.
@@ -27,50 +28,57 @@ pub enum Verdict {
 /// What is held against the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
+    /// Verilator brings in the cycle engine and the cycle model.
     Verilog(Simulator),
     C,
+    /// What the other subjects run must draw no warning.
+    Lint,
 }
 
-pub fn check(cases: &[Case], subject: Subject) -> Vec<Verdict> {
-    let built: Vec<_> = cases.iter().map(|case| build(case, subject)).collect();
-    let Subject::Verilog(simulator) = subject else {
-        return cases
-            .iter()
-            .zip(built)
-            .map(|(case, built)| built.map_or_else(|it| it, |accel| natively(case, &accel)))
-            .collect();
+/// Each case's first failure, or else the verdict of the first subject.
+pub fn check(cases: &[Case], subjects: &[Subject]) -> Vec<Verdict> {
+    let built: Vec<_> = cases.iter().map(|case| build(case, subjects)).collect();
+    let designs: Vec<_> =
+        cases.iter().zip(&built).filter_map(|(case, it)| Some((case, it.as_ref().ok()?))).collect();
+    let verdicts = |subject: &Subject| match *subject {
+        Subject::Verilog(simulator) => beside_the_reference(&designs, simulator),
+        Subject::C => designs.iter().map(|(case, accel)| natively(case, accel)).collect(),
+        Subject::Lint => designs.iter().map(|(_, accel)| linted(accel, subjects)).collect(),
     };
-    let runs = cases.iter().zip(&built).filter_map(|(case, accel)| {
-        Some(timed(case, accel.as_ref().ok()?.cosim()).simulator(simulator).audit_ranges())
-    });
+    let mut verdicts: Vec<_> = subjects.iter().map(|it| verdicts(it).into_iter()).collect();
+    let mut next = || {
+        let all = verdicts.iter_mut().flat_map(Iterator::next);
+        all.reduce(|first, other| if matches!(other, Verdict::Failed(_)) { other } else { first }).unwrap()
+    };
+    built.into_iter().map(|built| built.err().unwrap_or_else(&mut next)).collect()
+}
+
+fn beside_the_reference(designs: &[(&Case, &Accel)], simulator: Simulator) -> Vec<Verdict> {
+    let runs =
+        designs.iter().map(|(case, accel)| timed(case, accel.cosim()).simulator(simulator).audit_ranges());
     let outcomes = match cosim_all(runs) {
         Ok(outcomes) => outcomes,
-        Err(error) if cases.len() == 1 => return vec![Verdict::Failed(error.to_string())],
-        Err(_) => return cases.chunks(1).flat_map(|case| check(case, subject)).collect(),
+        Err(error) if designs.len() == 1 => return vec![Verdict::Failed(error.to_string())],
+        Err(_) => return designs.chunks(1).flat_map(|one| beside_the_reference(one, simulator)).collect(),
     };
-    let mut outcomes = outcomes.into_iter();
-    let mut outcome_of = |case: &Case, accel: Accel| {
-        let outcome = outcomes.next().unwrap();
-        let difference = (simulator == Simulator::Verilator).then(|| in_cycles(case, &accel, &outcome));
-        difference.flatten().map_or(Ok(outcome), |why| Err(Verdict::Failed(why)))
+    let verdict = |((case, accel), outcome): (&(&Case, &Accel), Result<Outcome>)| {
+        let difference = (simulator == Simulator::Verilator).then(|| in_cycles(case, accel, &outcome));
+        match (outcome, difference.flatten()) {
+            (Ok(Outcome { mismatch: Some(why), .. }), _) => Verdict::Failed(why.to_string()),
+            (_, Some(why)) => Verdict::Failed(why),
+            (Ok(outcome), _) => Verdict::Agreed(outcome.values_compared),
+            (Err(error), _) if error.kind() == ErrorKind::Input && error.site().is_some() => Verdict::Trapped,
+            (Err(error), _) => Verdict::Failed(error.to_string()),
+        }
     };
-    let verdict = |(case, built): (_, Result<Accel, Verdict>)| match built.and_then(|it| outcome_of(case, it))
-    {
-        Err(verdict) => verdict,
-        Ok(Ok(outcome)) => outcome
-            .mismatch
-            .map_or(Verdict::Agreed(outcome.values_compared), |it| Verdict::Failed(it.to_string())),
-        Ok(Err(error)) if error.kind() == ErrorKind::Input && error.site().is_some() => Verdict::Trapped,
-        Ok(Err(error)) => Verdict::Failed(error.to_string()),
-    };
-    cases.iter().zip(built).map(verdict).collect()
+    designs.iter().zip(outcomes).map(verdict).collect()
 }
 
 fn timed<'a>(case: &Case, run: Simulation<'a>) -> Simulation<'a> {
     let (latency, jitter) = ((case.seed % 7 * 6) as u16, (case.seed % 3 * 10) as u16);
     let dram = DramTiming { latency, jitter, ..DramTiming::default() };
     let run = if case.arrays.is_empty() { run.samples(case.samples) } else { run.dram(dram) };
-    run.seed(case.seed).stall(case.stall).max_trips(PATIENCE)
+    run.seed(case.seed).stall(case.stall).max_trips(PATIENCE).idle_polls(IDLE_POLLS)
 }
 
 /// How the cycle engine differs from a Verilog simulator, if it does.
@@ -89,7 +97,7 @@ fn in_cycles(case: &Case, accel: &Accel, expected: &Result<Outcome>) -> Option<S
 
 fn natively(case: &Case, accel: &Accel) -> Verdict {
     let [reference, native] = [Engine::Reference, Engine::Native].map(|engine| {
-        let run = accel.sim().engine(engine).seed(case.seed).max_trips(PATIENCE);
+        let run = accel.sim().engine(engine).seed(case.seed).max_trips(PATIENCE).idle_polls(IDLE_POLLS);
         // Some runs are long enough to cross from one block, and from one batch, into the next.
         let samples = if case.seed.is_multiple_of(16) { 2500 } else { case.samples };
         let outcome = if case.arrays.is_empty() { run.samples(samples) } else { run }.run();
@@ -109,31 +117,37 @@ fn natively(case: &Case, accel: &Accel) -> Verdict {
     }
 }
 
-fn build(case: &Case, subject: Subject) -> Result<Accel, Verdict> {
-    let folder = tempfile::tempdir().unwrap();
+fn build(case: &Case, subjects: &[Subject]) -> Result<Accel, Verdict> {
     let compile = || {
         let accel = write::design(case)?;
-        let [file, _] = match subject {
-            Subject::Verilog(_) => accel.hardware()?.write(folder.path())?,
-            Subject::C => accel.software()?.write(folder.path())?,
-        };
-        Ok::<_, Error>((accel, file))
+        if subjects.iter().any(|it| matches!(it, Subject::Verilog(_))) {
+            accel.hardware()?;
+        }
+        Ok::<_, Error>(accel)
     };
-    let (accel, file) = match catch_unwind(AssertUnwindSafe(compile)) {
-        Ok(Ok(built)) => built,
-        Ok(Err(error)) if error.kind() == ErrorKind::Input => return Err(Verdict::Refused),
-        Ok(Err(error)) => return Err(Verdict::Failed(error.to_string())),
-        Err(_) => return Err(Verdict::Failed("the compiler panics".into())),
-    };
-    let (linter, flags) = match subject {
-        Subject::Verilog(Simulator::Verilator) => ("verilator", "--lint-only -Wall"),
-        Subject::Verilog(_) => return Ok(accel),
-        Subject::C => ("cc", "-std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only"),
-    };
-    let lint = Command::new(linter).args(flags.split(' ')).arg(file).output().unwrap();
-    if lint.status.success() {
-        Ok(accel)
-    } else {
-        Err(Verdict::Failed(String::from_utf8_lossy(&lint.stderr).into()))
+    match catch_unwind(AssertUnwindSafe(compile)) {
+        Ok(Ok(accel)) => Ok(accel),
+        Ok(Err(error)) if error.kind() == ErrorKind::Input => Err(Verdict::Refused),
+        Ok(Err(error)) => Err(Verdict::Failed(error.to_string())),
+        Err(_) => Err(Verdict::Failed("the compiler panics".into())),
     }
+}
+
+fn linted(accel: &Accel, subjects: &[Subject]) -> Verdict {
+    let folder = tempfile::tempdir().unwrap();
+    let complaint = |subject: &Subject| {
+        let (linter, flags, files) = match subject {
+            Subject::Verilog(Simulator::Verilator) => {
+                ("verilator", "--lint-only -Wall", accel.hardware().unwrap().write(&folder))
+            }
+            Subject::C => {
+                let flags = "-std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only";
+                ("cc", flags, accel.software().unwrap().write(&folder))
+            }
+            _ => return None,
+        };
+        let lint = Command::new(linter).args(flags.split(' ')).arg(&files.unwrap()[0]).output().unwrap();
+        (!lint.status.success()).then(|| String::from_utf8_lossy(&lint.stderr).into_owned())
+    };
+    subjects.iter().find_map(complaint).map_or(Verdict::Agreed(0), Verdict::Failed)
 }

@@ -1,14 +1,19 @@
 //! Draws a case from a seed.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use millrace::prelude::*;
 
 use super::case::{Action, Case, Fit, Index, Pick, Step, Test, Trips};
 use super::vector::Chain;
 
-const DEEPEST: usize = 3;
+/// The steps of a block at each depth. Tools take a time in proportion to a design's size.
+pub type Size = &'static [Range<usize>];
+pub const LARGE: Size = &[3..28, 1..8, 1..8, 1..8];
+pub const SMALL: Size = &[2..7, 1..3, 1..2];
 
-pub fn case(seed: u64) -> Case {
+pub fn case(seed: u64, size: Size) -> Case {
     let mut rng = Rng::with_seed(seed);
     // Each design leans its own way, so that some are all arithmetic and some all control.
     let is_fixed = rng.u8(..8) == 0;
@@ -18,7 +23,7 @@ pub fn case(seed: u64) -> Case {
     } else {
         [leanings[0].min(2) + 1, leanings[1], leanings[2], leanings[3]]
     };
-    let mut draw = Draw { rng, leanings };
+    let mut draw = Draw { rng, leanings, size };
     let streams =
         (0..[0, 1, 1, 1, 2, 3][draw.rng.usize(usize::from(is_fixed)..6)]).map(|_| draw.format()).collect();
     let args = (0..draw.rng.usize(1..3)).map(|_| draw.format()).collect();
@@ -58,6 +63,7 @@ pub fn case(seed: u64) -> Case {
         buses,
         frames: frames.filter(|_| !is_fixed),
         steps: draw.block(0),
+        is_polled: !is_fixed && draw.rng.u8(..10) == 0,
     }
 }
 
@@ -65,6 +71,7 @@ struct Draw {
     rng: Rng,
     /// The weights of ports, registers, memories and control, beside 6 for arithmetic.
     leanings: [u32; 4],
+    size: Size,
 }
 
 impl Draw {
@@ -147,13 +154,14 @@ impl Draw {
     }
 
     fn block(&mut self, depth: usize) -> Vec<Step> {
-        let length = if depth == 0 { self.rng.usize(3..28) } else { self.rng.usize(1..8) };
+        let length = self.rng.usize(self.size[depth].clone());
         (0..length).map(|_| self.step(depth)).collect()
     }
 
     fn step(&mut self, depth: usize) -> Step {
         let [ports, registers, memories, control] = self.leanings;
-        let weights = [6, ports, registers, memories, if depth < DEEPEST { control.min(3) } else { 0 }];
+        let weights =
+            [6, ports, registers, memories, if depth + 1 < self.size.len() { control.min(3) } else { 0 }];
         let mut left = self.rng.u32(..weights.iter().sum::<u32>());
         let kind =
             weights.iter().position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none());

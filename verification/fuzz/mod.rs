@@ -15,35 +15,33 @@ use millrace::sim::Simulator;
 
 use self::case::Case;
 use self::check::{Subject, Verdict, check};
+use self::generate::{LARGE, SMALL, Size};
 use crate::support::setting;
 
 /// Designs to a build.
-const BATCH: usize = 20;
+const BATCH: usize = 50;
 const VERILATOR: Subject = Subject::Verilog(Simulator::Verilator);
 const ICARUS: Subject = Subject::Verilog(Simulator::Icarus);
 
 pub fn design(seed: u64) -> millrace::Result<millrace::Accel> {
-    write::design(&generate::case(seed))
+    write::design(&generate::case(seed, LARGE))
 }
 
 /// Checks designs from seed `first` on, until `wanted` of them have run and agreed.
-fn fuzz(first: u64, wanted: usize, subjects: &[Subject]) {
+fn fuzz(first: u64, wanted: usize, size: Size, subjects: &[Subject]) {
     let (mut seeds, mut agreed, mut trapped, mut refused, mut values) = (first.., 0, 0, 0, 0);
     while agreed < wanted {
-        let cases: Vec<Case> = seeds.by_ref().take(BATCH).map(generate::case).collect();
-        let verdicts =
-            subjects.iter().flat_map(|&it| cases.iter().zip(check(&cases, it)).map(move |(a, b)| (it, a, b)));
-        for (subject, case, verdict) in verdicts {
+        let cases: Vec<Case> =
+            seeds.by_ref().take(BATCH.min(wanted - agreed)).map(|seed| generate::case(seed, size)).collect();
+        for (case, verdict) in cases.iter().zip(check(&cases, subjects)) {
             match verdict {
-                // The first subject speaks for the counts.
-                Verdict::Agreed(_) | Verdict::Trapped | Verdict::Refused if subject != subjects[0] => {}
                 Verdict::Agreed(compared) => (agreed, values) = (agreed + 1, values + compared),
                 Verdict::Trapped => trapped += 1,
                 Verdict::Refused => refused += 1,
                 Verdict::Failed(why) => {
                     eprintln!("seed {} fails: {why}", case.seed);
                     let (small, why) = shrink::shrink(case.clone(), why, |case| {
-                        check(std::slice::from_ref(case), subject).remove(0)
+                        check(std::slice::from_ref(case), subjects).remove(0)
                     });
                     let accel = write::design(&small).unwrap();
                     let text = accel.text(millrace::Stage::Ir).unwrap_or_default();
@@ -64,23 +62,23 @@ fn fuzz(first: u64, wanted: usize, subjects: &[Subject]) {
 
 #[test]
 fn random_designs_agree_under_verilator() {
-    fuzz(0, 30, &[VERILATOR]);
+    fuzz(0, 10, LARGE, &[VERILATOR, Subject::Lint]);
 }
 
 /// Two writes of this design are answered a few cycles apart, after a long rest.
 #[test]
 fn the_cycle_engine_wakes_for_each_answer_from_dram() {
-    assert!(matches!(check(&[generate::case(101_022)], VERILATOR)[..], [Verdict::Agreed(_)]));
+    assert!(matches!(check(&[generate::case(101_022, LARGE)], &[VERILATOR])[..], [Verdict::Agreed(_)]));
 }
 
 #[test]
-fn random_designs_agree_under_icarus() {
-    fuzz(1 << 20, 30, &[ICARUS]);
+fn small_random_designs_agree_on_every_engine() {
+    fuzz(1 << 20, 50, SMALL, &[VERILATOR, ICARUS, Subject::C]);
 }
 
 #[test]
 fn random_designs_agree_in_c() {
-    fuzz(1 << 21, 150, &[Subject::C]);
+    fuzz(1 << 21, 100, LARGE, &[Subject::C, Subject::Lint]);
 }
 
 /// The address sanitizer must be loaded before all else, so this takes a process of its own.
@@ -102,16 +100,23 @@ fn random_designs_agree_in_c_under_sanitizers() {
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_in_c() {
-    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize * 5 / 2, &[Subject::C]);
+    fuzz(setting("FUZZ_SEED", 1000), setting("FUZZ_DESIGNS", 2000) as usize, LARGE, &[Subject::C]);
 }
 
-/// Verilator's check brings in the cycle engine and the cycle model.
+#[test]
+#[ignore = "a long run, for scripts/fuzz"]
+fn long_run_of_large_designs() {
+    let wanted = setting("FUZZ_DESIGNS", 2000) as usize / 100;
+    fuzz(setting("FUZZ_SEED", 1000), wanted, LARGE, &[VERILATOR, ICARUS, Subject::C, Subject::Lint]);
+}
+
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_on_every_engine() {
     fuzz(
         setting("FUZZ_SEED", 1000),
         setting("FUZZ_DESIGNS", 2000) as usize,
+        SMALL,
         &[VERILATOR, ICARUS, Subject::C],
     );
 }
@@ -123,8 +128,10 @@ fn a_failure_shrinks_to_the_step_that_causes_it() {
             matches!(step.action, case::Action::Delay(..)) || step.blocks.iter().any(|it| has_delay(it))
         })
     }
-    let large =
-        (0..).map(generate::case).find(|case| case.steps.len() > 10 && has_delay(&case.steps)).unwrap();
+    let large = (0..)
+        .map(|seed| generate::case(seed, LARGE))
+        .find(|case| case.steps.len() > 10 && has_delay(&case.steps))
+        .unwrap();
     let judge = |case: &Case| {
         if has_delay(&case.steps) { Verdict::Failed("a delay".into()) } else { Verdict::Agreed(0) }
     };

@@ -22,6 +22,7 @@ fn smaller(case: &Case) -> Vec<Case> {
     let mut cases =
         Vec::from_iter((case.samples > 1).then(|| Case { samples: case.samples / 2, ..case.clone() }));
     cases.extend((case.stall > 0.0).then(|| Case { stall: 0.0, ..case.clone() }));
+    cases.extend(case.is_polled.then(|| Case { is_polled: false, ..case.clone() }));
     cases.extend(case.clock.map(|_| Case { clock: None, ..case.clone() }));
     cases.extend(
         case.streams.split_last().map(|(_, streams)| Case { streams: streams.into(), ..case.clone() }),

@@ -33,6 +33,10 @@ pub fn design(case: &Case) -> Result<Accel> {
             .values
             .extend(case.args.iter().enumerate().map(|(n, &it)| (arg_in(&format!("a{n}"), it), it.bits)));
         scope.values.extend(scope.inputs.iter().map(|(input, bits)| (input.read(), *bits)));
+        let found = case.is_polled.then(|| polled("p", signed(5)).poll());
+        scope
+            .values
+            .extend(found.into_iter().flat_map(|(has_come, value)| [(has_come.num(), 1), (value, 5)]));
         scope.registers.push(reg("first", 1));
         scope.frames =
             case.frames.map(|lanes| (frames_in("f", integer(3..=900), lanes), frames_out("g", lanes)));

@@ -101,8 +101,8 @@ impl Explorer<'_> {
         }
 
         let accel = subject.finish(written)?;
-        let (hardware, mhz) = (accel.unprinted()?, accel.options.mhz());
-        let point = accel.point_of(accel.error_bound()?, &estimate(&hardware.netlist));
+        let (circuit, mhz) = (accel.circuit(accel.options)?, accel.options.mhz());
+        let point = accel.point_of(accel.error_bound()?, &estimate(&circuit.netlist));
         let bar = rivals
             .into_iter()
             .flatten()
@@ -110,7 +110,7 @@ impl Explorer<'_> {
             .filter_map(Figures::microseconds);
         let most = (bar.fold(f64::INFINITY, f64::min) * mhz).round() as u64;
         let cycles = match rivals.is_none() || self.fits(&point) {
-            true => subject.data.feed(accel.sim())?.cycles_within(&hardware, most)?,
+            true => subject.data.feed(accel.sim())?.cycles_within(most)?,
             false => None,
         };
         let figures = Figures { point, cycles, mhz: Some(mhz) };

@@ -58,7 +58,7 @@ impl Hardware {
     /// The same, built with Yosys, nextpnr and ecppack. Missing the board's clock is an error.
     pub fn bitstream(&self) -> Result<Bitstream> {
         let (interface, Board { top, mut files }) = (&self.interface, Board::of(self)?);
-        let (module, dsp) = (format!("{}_board", interface.module), self.netlist.fabric.device.dsp);
+        let (module, dsp) = (format!("{}_board", interface.module), self.circuit.netlist.fabric.device.dsp);
         let synth = Synth::verilog(self.verilog.clone() + &top, &module, Target::Ecp5, dsp);
         let Packed { bytes, area, fmax_mhz } = synth.pack(DEVICE, &pins(interface))?;
         if fmax_mhz < CLOCK_MHZ.into() {

@@ -48,7 +48,7 @@ pub fn testbench(accel: &Accel, hardware: &Hardware, samples: &Samples) -> Resul
     }
     // As if one step at a time went through every pipeline, and waited for the memory in each.
     let steps = vectors.iterations + vectors.memory[0].len() as u64 + 256;
-    Ok(bench.finish(steps.saturating_mul(2 * hardware.netlist.stages + 16).min(1 << 48)))
+    Ok(bench.finish(steps.saturating_mul(2 * hardware.circuit.netlist.stages + 16).min(1 << 48)))
 }
 
 struct Bench<'a> {

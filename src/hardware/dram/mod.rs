@@ -20,7 +20,7 @@ use crate::ir::PortId;
 use crate::lower::{Arith, ChannelId, Graph, Id, Memory, Word};
 
 /// The memory buses of a design.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Buses {
     pub count: usize,
     pub bits: u32,

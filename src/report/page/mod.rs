@@ -48,16 +48,17 @@ impl Accel {
 
     /// The same, with the histograms and the found errors of these samples.
     pub fn report_on(&self, samples: &Samples) -> Result<Page> {
-        let (analysis, netlist) = self.analysis_and_netlist(samples)?;
+        let analysis = self.analyze_on(samples)?;
+        let netlist = &self.circuit(self.options_on_device())?.netlist;
         let sections = [
-            ("summary", "Summary", summary::section(self, &analysis, &netlist)),
+            ("summary", "Summary", summary::section(self, &analysis, netlist)),
             ("dataflow", "Dataflow", dataflow::section(self)?),
             ("shares", "Error", shares::section(&analysis.outputs)),
             ("ranges", "Ranges", ranges::section(&analysis)),
             ("trade-off", "Trade-off", trade_off::section(self)?),
             ("roofline", "Roofline", roofline::section(self, analysis.multipliers, samples)),
             ("schedule", "Schedule", schedule::section(&analysis.loops, &netlist.timetables)),
-            ("memories", "Memories", memories::section(&netlist, &analysis.estimate)),
+            ("memories", "Memories", memories::section(netlist, &analysis.estimate)),
         ];
         Ok(Page { html: document(self.name(), &sections).into_string() })
     }

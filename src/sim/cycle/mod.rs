@@ -27,7 +27,8 @@ use self::split::Edge;
 use self::waveform::Waveform;
 use super::pins::Pins;
 use super::rtl::{self, Device};
-use crate::accel::Hardware;
+use crate::accel::Circuit;
+use crate::emit::Nets;
 use crate::error::{Error, Result};
 use crate::hardware::{Axi, Signal};
 use crate::ir::PortKind;
@@ -41,19 +42,20 @@ const FULL_FROM_CYCLES: u64 = 500_000;
 const COMPILED_FROM_CYCLES: u64 = 300_000;
 
 /// Compiles the hardware, or finds it in the cache. A waveform has every named net of the Verilog.
-pub fn start(hardware: &Hardware, pins: &Pins, cycles: u64, trace: Option<&Path>) -> Result<Box<dyn Device>> {
-    let (mut edge, mut sizes) = (edge(hardware, pins, |_| true), pins.sizes);
-    let probes = trace.map(|_| probe(hardware, &mut edge, &mut sizes[1]));
-    let (machine, schedule) = scheduled(hardware, &edge, trace.is_none());
+pub fn start(circuit: &Circuit, cycles: u64, trace: Option<(&Path, &Nets)>) -> Result<Box<dyn Device>> {
+    let pins = Pins::of(circuit);
+    let (mut edge, mut sizes) = (edge(circuit, &pins, |_| true), pins.sizes);
+    let probes = trace.map(|(_, nets)| probe(circuit, nets, &mut edge, &mut sizes[1]));
+    let (machine, schedule) = scheduled(circuit, &edge, trace.is_none());
     let loaded = compiled(machine, &schedule, sizes, cycles)?;
-    let (Some(path), Some(probes)) = (trace, probes) else { return Ok(Box::new(loaded)) };
-    let waveform = Waveform::create(path, hardware.interface.clock, &probes)
+    let (Some((path, _)), Some(probes)) = (trace, probes) else { return Ok(Box::new(loaded)) };
+    let waveform = Waveform::create(path, circuit.interface.clock, &probes)
         .map_err(|cause| Error::in_file(path, cause))?;
     Ok(Box::new(Traced { loaded, shown: vec![0; sizes[1]], waveform, path: path.into() }))
 }
 
 /// Only what the handshakes depend on. What goes to DRAM is among that if the design `reads_back`.
-pub fn control(hardware: &Hardware, pins: &Pins, cycles: u64, reads_back: bool) -> Result<Box<dyn Device>> {
+pub fn control(circuit: &Circuit, cycles: u64, reads_back: bool) -> Result<Box<dyn Device>> {
     let is_shown = |signal: Signal| match signal {
         Signal::Data(_) | Signal::Keep(_) | Signal::Last(_) | Signal::Fault | Signal::Lite(Axi::RData) => {
             false
@@ -61,13 +63,14 @@ pub fn control(hardware: &Hardware, pins: &Pins, cycles: u64, reads_back: bool) 
         Signal::Bus(_, Axi::WData | Axi::WStrb) => reads_back,
         _ => true,
     };
-    let mut edge = edge(hardware, pins, is_shown);
+    let pins = Pins::of(circuit);
+    let mut edge = edge(circuit, &pins, is_shown);
     // The lowest bit of the activity says whether anything moves.
     edge.outputs
         .iter_mut()
-        .filter(|it| Some(it.value) == hardware.netlist.activity)
+        .filter(|it| Some(it.value) == circuit.netlist.activity)
         .for_each(|it| it.bits = 1);
-    let (machine, schedule) = scheduled(hardware, &edge, true);
+    let (machine, schedule) = scheduled(circuit, &edge, true);
     match (cycles < COMPILED_FROM_CYCLES).then(|| Interpreter::new(&machine, &schedule)).flatten() {
         Some(interpreter) => Ok(Box::new(interpreter)),
         None => Ok(Box::new(compiled(machine, &schedule, pins.sizes, cycles)?)),
@@ -75,8 +78,8 @@ pub fn control(hardware: &Hardware, pins: &Pins, cycles: u64, reads_back: bool) 
 }
 
 /// Unless it `skips`, every net has the value that it has in the Verilog.
-fn scheduled(hardware: &Hardware, edge: &Edge, skips: bool) -> (Machine, Vec<(Guard, Work)>) {
-    let machine = split::split(&hardware.netlist, edge, skips);
+fn scheduled(circuit: &Circuit, edge: &Edge, skips: bool) -> (Machine, Vec<(Guard, Work)>) {
+    let machine = split::split(&circuit.netlist, edge, skips);
     let machine = rings::rings(if skips { retime::retime(machine) } else { machine });
     let schedule = clusters::schedule(&machine);
     (machine, schedule)
@@ -92,11 +95,7 @@ fn compiled(machine: Machine, schedule: &[(Guard, Work)], sizes: [usize; 2], cyc
     Loaded::new(&source, sizes, machine.foreigns, &Compiler::find(Language::C)?, level)
 }
 
-fn edge(
-    Hardware { netlist, interface, .. }: &Hardware,
-    pins: &Pins,
-    is_shown: impl Fn(Signal) -> bool,
-) -> Edge {
+fn edge(Circuit { netlist, interface }: &Circuit, pins: &Pins, is_shown: impl Fn(Signal) -> bool) -> Edge {
     let net_of = |signal: Signal| netlist.pins.iter().find(|pin| pin.signal == signal).map(|pin| pin.net);
     let mut edge = Edge::default();
     for pin in netlist.pins.iter().filter(|pin| pin.is_input || is_shown(pin.signal)) {
@@ -132,7 +131,8 @@ fn edge(
 
 /// Adds every output pin and named net to the outputs, after the `words` that they have so far.
 fn probe(
-    Hardware { netlist, interface, nets, .. }: &Hardware,
+    Circuit { netlist, interface }: &Circuit,
+    nets: &Nets,
     edge: &mut Edge,
     words: &mut usize,
 ) -> Vec<rtl::Pin> {

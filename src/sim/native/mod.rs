@@ -18,7 +18,7 @@ use super::outcome::Outcome;
 use super::ports::Ports;
 use super::simulation::Simulation;
 use super::trap::{self, Trap};
-use crate::accel::{Accel, Hardware};
+use crate::accel::{Accel, Circuit};
 use crate::emit::c::{CType, Failure};
 use crate::error::{Error, Result};
 use crate::ir::{Op, PortId, PortKind, ValueId};
@@ -42,13 +42,13 @@ fn library(accel: &Accel, compiler: &Compiler, steps: u64) -> Result<Arc<Library
 }
 
 /// With `hardware`, the results are those of the cycle engine, and the model only finds the run's errors.
-pub fn run(mut setup: Simulation<'_>, compiler: &Compiler, hardware: Option<&Hardware>) -> Result<Outcome> {
+pub fn run(mut setup: Simulation<'_>, compiler: &Compiler, circuit: Option<&Circuit>) -> Result<Outcome> {
     let mut ports = Ports::open(&mut setup)?;
     let (accel, steps) = (setup.accel, ports.expected_steps(setup.accel));
     let follower = std::thread::scope(|scope| {
         // The model is compiled meanwhile, and kept. A failure shows below.
-        hardware.inspect(|_| _ = scope.spawn(|| library(accel, compiler, steps)));
-        hardware.map(|it| Follower::new(it, setup.conditions, &ports.given, steps)).transpose()
+        circuit.inspect(|_| _ = scope.spawn(|| library(accel, compiler, steps)));
+        circuit.map(|it| Follower::new(it, setup.conditions, &ports.given, steps)).transpose()
     })?;
     let library = library(accel, compiler, steps)?;
     let Accel { design, plan, .. } = setup.accel;
