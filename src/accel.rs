@@ -100,7 +100,7 @@ impl Accel {
 
     /// A reactive program as a design, which takes a row from `in` and sends one to `out` in each instant.
     pub(crate) fn of_program(program: reactive::Program) -> Result<Self> {
-        Ideal::of(region::module(reactive::check(program)?)?)?.build()
+        Ideal::of(region::module(reactive::check(program)?)?)?.with(Choices::default())
     }
 
     /// The design as it was written, to be given other formats. It keeps the options for the hardware.

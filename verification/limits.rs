@@ -19,8 +19,8 @@ const REFUSED_AT_ONCE: [Case; 16] = [
     ("256 bits", |x| (x * x).sqrt().round(4000)),
     ("limit of 16777216", |x| x.delay(HUGE)),
     ("16777216 words", |x| sram("m", [HUGE, HUGE]).at((x, x))),
-    ("16777216 words", |x| table("t", 0..u64::MAX).at(x)),
-    ("16777216 words", |x| Table::within("t", 0.., 0.5).at(x)),
+    ("2097152 words", |x| table("t", 0..u64::MAX).at(x)),
+    ("2097152 words", |x| Table::within("t", 0.., 0.5).at(x)),
     ("67108864 words", |x| dram_in("a", HUGE, signed(8)).at(x)),
     ("65536 words", |x| constant(regfile("r", HUGE).shape().len()) + x),
     ("1 to 1024", |_| row_in("row", HUGE, signed(8))[0]),
@@ -31,8 +31,10 @@ const REFUSED_AT_ONCE: [Case; 16] = [
     ("1300000 operations", |x| sum((0..HUGE).map(|k| x * k))),
 ];
 
-/// These are refused only when their operations have been counted.
-const REFUSED_WHEN_FULL: [Case; 3] = [
+/// These are refused only when their operations or words have been counted.
+const REFUSED_WHEN_FULL: [Case; 5] = [
+    ("2097152 words", |x| table("t", (0..u64::MAX).filter(|k| k % 3 > 0)).at(x)),
+    ("2097152 words", |x| Table::within("t", std::iter::successors(Some(0.1), |y| Some(y + 0.1)), 0.5).at(x)),
     ("1300000 operations", |x| (0..1 << 21).fold(x, |y, _| y ^ x)),
     ("1300000 operations", |x| sum((0..HUGE).filter(|k| k % 2 == 0).map(|k| x * k))),
     ("1300000 operations", |x| {

@@ -199,6 +199,9 @@ impl Sram {
     }
 }
 
+/// A table is held whole while it is counted, so this bounds the memory that a refusal takes.
+pub(crate) const MAX_ENTRIES: usize = 1 << 21;
+
 /// A read-only memory, in the format that its values need.
 #[derive(Clone, Copy, Debug)]
 pub struct Table(Handle<StoreId>);
@@ -219,8 +222,12 @@ pub fn table<T: Number>(name: &str, values: impl IntoIterator<Item = T>) -> Tabl
 
 /// Too many values are refused before any is made, if the iterator knows its length.
 fn entries<T>(name: &str, values: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
-    checked_shape(name, vec![values.size_hint().0.max(1)], MAX_WORDS)?;
-    values.take(MAX_WORDS + 1).collect()
+    checked_shape(name, vec![values.size_hint().0.max(1)], MAX_ENTRIES)?;
+    let values = values.take(MAX_ENTRIES + 1).collect::<Result<Vec<_>>>()?;
+    match values.len() {
+        ..=MAX_ENTRIES => Ok(values),
+        _ => Err(Error::new(format!("`{name}` has more than the limit of {MAX_ENTRIES} words"))),
+    }
 }
 
 impl Table {
@@ -244,7 +251,7 @@ impl Table {
                     "the values of `{name}` are past the limit of {MAX_BITS} bits"
                 )));
             }
-            let shape = checked_shape(name, vec![values.len()], MAX_WORDS)?;
+            let shape = checked_shape(name, vec![values.len()], MAX_ENTRIES)?;
             Ok(session.draft.store(name, shape, StoreKind::Table(values)))
         }))
     }

@@ -36,6 +36,7 @@ pub use dram::{Dram, dram_in, dram_in_out, dram_out};
 pub use fifo::{Fifo, fifo};
 pub use foreign::{BlackBox, black_box};
 pub use frames::{Beat, FramesIn, FramesOut, Polled, frames_in, frames_out, polled};
+pub(crate) use memory::MAX_ENTRIES;
 pub use memory::{Shape, Sram, Subscript, Table, sram, table};
 pub(crate) use memory::{checked_shape, checked_subscripts};
 pub(crate) use num::tree;

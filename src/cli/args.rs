@@ -274,11 +274,14 @@ pub struct Data {
     pub idle_polls: Option<u64>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct Bench {
     /// The chance, in each cycle, of delaying each valid and withholding each ready
     #[arg(long, default_value_t = 0.0, value_name = "P", allow_negative_numbers = true)]
     pub stall: f64,
+    /// Also hold each valid and each ready low for half of all spells of this length, so that queues fill up
+    #[arg(long, default_value_t = 0, value_name = "CYCLES")]
+    pub spells: u16,
     /// Write a VCD waveform
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,

@@ -20,10 +20,10 @@ pub fn build(recipes: &[Recipe], choice: &Choice) -> Result<Accel> {
     let subject = &choice.subject;
     if let Some(path) = &choice.plan {
         let plan = PrecisionPlan::read(path)?;
-        let settings = plan.settings.clone().into_iter().chain(subject.settings.iter().cloned());
-        return subject.written(recipes, Params::new(settings))?.ideal().planned(&plan);
+        let settings = plan.settings.clone().into_iter().chain(subject.settings.clone()).collect();
+        return Subject { settings, ..subject.clone() }.written(recipes)?.ideal().planned(&plan);
     }
-    let written = subject.written(recipes, Params::new(subject.settings.iter().cloned()))?;
+    let written = subject.written(recipes)?;
     match choice.uniform_frac {
         Some(frac) => written.ideal().uniform(frac, choice.rounding.unwrap_or_default()),
         None => subject.finish(written),
@@ -40,26 +40,31 @@ impl Subject {
             .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension)))
     }
 
+    fn params(&self) -> Params {
+        Params::new(self.settings.clone())
+    }
+
     /// The one parameter of a source file, which picks a part of it.
-    fn part(&self, params: Params, key: &str) -> Result<Option<String>> {
+    fn part(&self, key: &str) -> Result<Option<String>> {
+        let params = self.params();
         let name: String = params.get(key, String::new());
         params.finish(&self.design)?;
         Ok(Some(name).filter(|name| !name.is_empty()))
     }
 
     /// The parameters of a design of the gallery. Any fault shows when it is written.
-    pub(super) fn declared(&self, recipes: &[Recipe], params: Params) -> Declared {
-        find(recipes, &self.design).map(|recipe| recipe.write(params).0).unwrap_or_default()
+    pub(super) fn declared(&self, recipes: &[Recipe]) -> Declared {
+        find(recipes, &self.design).map(|recipe| recipe.write(self.params()).0).unwrap_or_default()
     }
 
-    /// The design with these parameters, and with the options for its hardware.
-    pub(super) fn written(&self, recipes: &[Recipe], params: Params) -> Result<Written> {
+    /// The design with its parameters, and with the options for its hardware.
+    pub(super) fn written(&self, recipes: &[Recipe]) -> Result<Written> {
         let mut written = if let Some(path) = self.file("fpcore") {
-            Written::Ideal(Ideal::from_fpcore(path, self.part(params, "name")?.as_deref())?)
+            Written::Ideal(Ideal::from_fpcore(path, self.part("name")?.as_deref())?)
         } else if let Some(path) = self.file("strl") {
-            Written::Accel(Accel::from_esterel(path, self.part(params, "module")?.as_deref())?.into())
+            Written::Accel(Accel::from_esterel(path, self.part("module")?.as_deref())?.into())
         } else {
-            find(recipes, &self.design)?.write(params).1?
+            find(recipes, &self.design)?.write(self.params()).1?
         };
         self.hardware.apply(written.options())?;
         if self.accuracy.measure {

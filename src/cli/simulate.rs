@@ -10,7 +10,7 @@ use super::args::{Bench, Data, Inputs};
 use crate::accel::Accel;
 use crate::error::{Error, Result};
 use crate::report::table;
-use crate::sim::{Activity, DramTiming, Engine, Outcome, Produced, Simulation, Simulator};
+use crate::sim::{Activity, Engine, Outcome, Produced, Simulation, Simulator};
 
 /// How many values of an output that has no file are shown.
 const SHOWN: usize = 8;
@@ -25,7 +25,7 @@ pub fn sim(
     engine: Option<Engine>,
 ) -> Result<Answer> {
     let has_cycles = engine == Some(Engine::Cycle);
-    if !has_cycles && (bench.stall != 0.0 || bench.trace.is_some() || bench.dram != DramTiming::default()) {
+    if !has_cycles && *bench != Bench::default() {
         let error = Error::new("stalls, waveforms and DRAM timing need an engine that has cycles");
         return Err(error.help("add `--engine cycle`"));
     }
@@ -66,7 +66,9 @@ pub fn cosim(
 
 impl Bench {
     fn set_up<'a>(&self, simulation: Simulation<'a>) -> Simulation<'a> {
-        self.trace.iter().fold(simulation.stall(self.stall).dram(self.dram), Simulation::trace)
+        self.trace
+            .iter()
+            .fold(simulation.stall(self.stall).spells(self.spells).dram(self.dram), Simulation::trace)
     }
 }
 

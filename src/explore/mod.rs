@@ -11,6 +11,7 @@ mod graphs;
 mod measured;
 mod model;
 mod observe;
+mod planned;
 mod prices;
 mod proven;
 mod sites;
@@ -33,6 +34,13 @@ use crate::error::Result;
 use crate::ideal::Ideal;
 
 impl Ideal {
+    /// The smallest hardware found that meets the stated error; with none stated, the design as it
+    /// was written.
+    pub fn build(&self) -> Result<Accel> {
+        self.max_error
+            .map_or_else(|| self.with(Choices::default()), |error| self.optimise(&Goal::max_error(error)))
+    }
+
     /// The smallest hardware found that meets the goal. One that cannot be met is an error that says why.
     pub fn optimise(&self, goal: &Goal) -> Result<Accel> {
         goal.check()?;

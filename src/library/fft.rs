@@ -2,12 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use crate::builder::{Num, Operand, Table, mux, sum};
+use crate::builder::{MAX_ENTRIES, Num, Operand, Table, mux, sum};
 use crate::library::{Complex, complex};
 use crate::{Error, Result};
-
-/// The first stage delays by a whole block, and no delay is longer than this.
-const MAX_SIZE: usize = 1 << 24;
 
 /// A transform of consecutive blocks, which takes one sample and gives one in each evaluation.
 /// Neither direction scales its result.
@@ -24,9 +21,10 @@ impl Fft {
     /// The forward transform of `size` points, from natural order to bit-reversed order. Twiddle factors
     /// have `twiddle_frac` fraction bits, and products with them are rounded to `frac`. All else is exact.
     pub fn new(size: usize, frac: i32, twiddle_frac: i32) -> Result<Self> {
-        if !size.is_power_of_two() || size > MAX_SIZE {
+        // The first stage has a table of a whole block.
+        if !size.is_power_of_two() || size > MAX_ENTRIES {
             let error = Error::new(format!("an FFT cannot have {size} points"));
-            return Err(error.help(format!("give a power of two, up to {MAX_SIZE}")));
+            return Err(error.help(format!("give a power of two, up to {MAX_ENTRIES}")));
         }
         let stages = size.ilog2() as i32;
         Ok(Self { stages, frac, twiddle_frac, is_inverse: false, takes_bit_reversed: false })

@@ -46,7 +46,7 @@ pub struct Bench<'a> {
     /// For how many cycles nothing has happened but that DRAM took its time, and for how many not even that.
     resting: u32,
     quiet: u32,
-    /// The cycles up to the last output, or to `done`.
+    /// The cycles up to `done`, or to the last output before a timed design runs dry.
     pub cycles: u64,
     seconds: f64,
     tally: Tally<'a>,
@@ -93,7 +93,7 @@ impl<'a> Bench<'a> {
             host: None,
             done: pins.get(Signal::Done).or(pins.get(Signal::Interrupt)),
             fault: pins.get(Signal::Fault),
-            staller: Staller::new(conditions.stall, conditions.seed),
+            staller: Staller::new(conditions),
             noise,
             now: 0,
             steps: 0,
@@ -264,7 +264,7 @@ impl<'a> Bench<'a> {
             let Some([valid, _]) = source.stream.handshake else { continue };
             if valid.is_set(driven) {
                 continue;
-            } else if !source.is_empty() && staller.allows() {
+            } else if !source.is_empty() && staller.allows(valid) {
                 source.show(driven);
                 valid.set(driven, true);
                 continue;
@@ -274,7 +274,7 @@ impl<'a> Bench<'a> {
             driven[source.stream.payload.words()].fill_with(|| staller.rng.u32(..));
         }
         for [_, ready] in self.sinks.iter().filter_map(|sink| sink.stream.handshake) {
-            ready.set(driven, staller.allows());
+            ready.set(driven, staller.allows(ready));
         }
         self.dram.drive(self.now, driven, staller);
         withholds
@@ -303,6 +303,7 @@ impl<'a> Bench<'a> {
                 valid.set(driven, false);
             }
         }
+        let mut has_sent = false;
         for sink in &mut self.sinks {
             let Some([valid, ready]) = sink.stream.handshake else { continue };
             let (is_valid, is_ready) = (valid.is_set(sampled), ready.is_set(driven));
@@ -311,7 +312,7 @@ impl<'a> Bench<'a> {
                 return Err(format!("`{name}` withdrew or changed a value before it was taken"));
             } else if is_valid && is_ready {
                 sink.take(sampled);
-                self.cycles = self.now;
+                has_sent = true;
             }
             (offers, withholds) = (offers || is_valid, withholds || (is_valid && !is_ready));
         }
@@ -320,7 +321,7 @@ impl<'a> Bench<'a> {
         self.is_done = self.done.is_some_and(|done| done.is_set(sampled));
         if self.is_done && self.dram.is_busy() {
             return Err("`done` rises before every burst has been answered".into());
-        } else if self.is_done || (moves && self.sinks.is_empty()) {
+        } else if self.is_done || (!self.has_run_dry && (has_sent || (moves && self.sinks.is_empty()))) {
             self.cycles = self.now;
         }
         let is_busy = moves || offers || withholds || traffic == Traffic::Moving;

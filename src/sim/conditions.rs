@@ -9,6 +9,7 @@ use crate::hardware::Flow;
 pub struct Conditions {
     pub seed: u64,
     pub stall: f64,
+    pub spells: u16,
     pub dram: DramTiming,
     pub patience: Patience,
 }
@@ -16,7 +17,7 @@ pub struct Conditions {
 impl Conditions {
     pub fn check(self, flow: Flow) -> Result<()> {
         match self.stall {
-            0.0 => Ok(()),
+            0.0 if self.spells == 0 => Ok(()),
             0.0..=0.999 if flow == Flow::Fixed => {
                 Err(Error::new("a fixed interface has no handshakes to stall"))
             }

@@ -35,6 +35,8 @@ impl Simulation<'_> {
         let device = cycle::control(&circuit, conditions.cycles_for(steps).min(most), reads_back)?;
         let mut bench = Bench::new(device, &circuit, conditions, &ports.given)?;
         let mut inboxes: IndexVec<PortId, Inbox> = vec![Inbox::default(); design.ports.len()].into();
+        let polls = if design.is_timed() { conditions.patience.polls(true) } else { 0 };
+        let steps = steps.saturating_add(polls.saturating_mul(accel.steps_per_run()));
         let runs_away = steps.saturating_mul(bench.stages()).saturating_add(conditions.patience.trips);
         while bench.cycles <= most
             && bench.now <= most.saturating_mul(2).max(1 << 12)

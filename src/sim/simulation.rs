@@ -135,6 +135,12 @@ impl<'a> Simulation<'a> {
         Self { conditions: Conditions { stall: probability, ..self.conditions }, ..self }
     }
 
+    /// Also holds each valid and each ready low for whole spells of this many cycles, half of them at
+    /// random. Queues then fill up and run dry, which short stalls seldom bring about.
+    pub fn spells(self, cycles: u16) -> Self {
+        Self { conditions: Conditions { spells: cycles, ..self.conditions }, ..self }
+    }
+
     /// Sets how long DRAM takes.
     pub fn dram(self, dram: DramTiming) -> Self {
         Self { conditions: Conditions { dram, ..self.conditions }, ..self }

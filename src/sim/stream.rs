@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
+use super::conditions::Conditions;
 use super::pins::{Pins, Place, deposit, extract};
 use crate::emit::PortInfo;
 use crate::fixed::{Fixed, Format};
@@ -162,23 +163,32 @@ pub struct Staller {
     seed: u64,
     /// The chance of a stall, out of 2^32.
     chance: u32,
+    /// The length of a spell, or 0 for none, and the number of this one.
+    spell_cycles: u64,
+    spell: u64,
 }
 
 impl Staller {
-    pub fn new(probability: f64, seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        Self { seed: rng.u64(..), rng, chance: (probability * f64::from(u32::MAX)) as u32 }
+    pub fn new(Conditions { seed, stall, spells, .. }: Conditions) -> Self {
+        let (mut rng, chance) = (Rng::with_seed(seed), (stall * f64::from(u32::MAX)) as u32);
+        Self { seed: rng.u64(..), rng, chance, spell_cycles: spells.into(), spell: 0 }
     }
 
     /// Makes a cycle's chances its own, so that they are the same whichever cycles were left out before it.
     #[inline]
     pub fn begin(&mut self, cycle: u64) {
-        self.rng.seed(self.seed.wrapping_add(cycle.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        self.rng.seed(self.seed_for(cycle));
+        self.spell = cycle.checked_div(self.spell_cycles).unwrap_or(0);
     }
 
-    /// Whether something may happen in this cycle.
+    fn seed_for(&self, number: u64) -> u64 {
+        self.seed.wrapping_add(number.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
+    /// Whether a valid or a ready may rise in this cycle.
     #[inline]
-    pub fn allows(&mut self) -> bool {
-        self.chance == 0 || self.rng.u32(..) >= self.chance
+    pub fn allows(&mut self, pin: Place) -> bool {
+        let is_away = || Rng::with_seed(self.seed_for(self.spell << 24 | pin.words().start as u64)).bool();
+        (self.spell_cycles == 0 || !is_away()) && (self.chance == 0 || self.rng.u32(..) >= self.chance)
     }
 }

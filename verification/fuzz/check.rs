@@ -12,7 +12,7 @@ use super::write;
 use crate::support::behaviour;
 
 /// Some designs never take their input, and need not be watched for long.
-const PATIENCE: u64 = 5000;
+const PATIENCE: u64 = 300;
 const IDLE_POLLS: u64 = 30;
 
 pub enum Verdict {
@@ -78,7 +78,8 @@ fn timed<'a>(case: &Case, run: Simulation<'a>) -> Simulation<'a> {
     let (latency, jitter) = ((case.seed % 7 * 6) as u16, (case.seed % 3 * 10) as u16);
     let dram = DramTiming { latency, jitter, ..DramTiming::default() };
     let run = if case.arrays.is_empty() { run.samples(case.samples) } else { run.dram(dram) };
-    run.seed(case.seed).stall(case.stall).max_trips(PATIENCE).idle_polls(IDLE_POLLS)
+    let spells = if case.stall > 0.0 && case.seed % 8 == 3 { 30 } else { 0 };
+    run.seed(case.seed).stall(case.stall).spells(spells).max_trips(PATIENCE).idle_polls(IDLE_POLLS)
 }
 
 /// How the cycle engine differs from a Verilog simulator, if it does.

@@ -3,7 +3,6 @@
 use super::row::{Figures, Row};
 use super::{Explorer, Found};
 use crate::accel::Accel;
-use crate::cli::params::Params;
 use crate::cli::recipe::Written;
 use crate::error::{Error, Result};
 use crate::explore::{Goal, Point};
@@ -11,8 +10,7 @@ use crate::explore::{Goal, Point};
 impl Explorer<'_> {
     /// The smallest that meets the goal is chosen.
     pub(super) fn trade_off(&self) -> Result<Found> {
-        let written =
-            self.subject.written(self.recipes, Params::new(self.subject.settings.iter().cloned()))?;
+        let written = self.subject.written(self.recipes)?;
         let ideal = written.ideal();
         let goal = self.subject.goal()?.or(ideal.max_error.map(Goal::max_error));
         if goal.is_none() && (self.search.output.is_some() || self.search.synth) {

@@ -11,7 +11,6 @@ use super::row::{FEW_POINTS, Figures, Row, Settings, shown};
 use super::space::Space;
 use super::{Explorer, Found};
 use crate::choices::fingerprint;
-use crate::cli::params::Params;
 use crate::cli::simulate::progress_bar;
 use crate::error::{Error, ErrorKind, Result};
 use crate::explore::Point;
@@ -63,7 +62,7 @@ impl Explorer<'_> {
 
         tried.sort_by_key(|&(number, _)| number);
         let row = |(number, figures): (usize, Figures)| {
-            let is_on_front = self.is_possible(&figures) && !front.iter().any(|other| beats(other, &figures));
+            let is_on_front = self.is_on(&front, &figures);
             Row { settings: space.points[number].clone(), figures, is_on_front }
         };
         self.choose(space, tried.into_iter().map(row).collect())
@@ -93,7 +92,7 @@ impl Explorer<'_> {
         wave: &Key,
     ) -> Result<Figures> {
         let subject = space.subject(self.subject, settings)?;
-        let written = subject.written(self.recipes, Params::new(subject.settings.iter().cloned()))?;
+        let written = subject.written(self.recipes)?;
         let design = written.ideal().design;
         let key = Key::new("point", (wave, settings, design.to_string(), fingerprint(&design)));
         if let Some(entry) = cache.find(&key) {
@@ -128,8 +127,12 @@ impl Explorer<'_> {
         figures.cycles.is_some() && self.fits(&figures.point)
     }
 
+    fn is_on(&self, front: &[Figures], figures: &Figures) -> bool {
+        self.is_possible(figures) && !front.iter().any(|other| beats(other, figures))
+    }
+
     fn advance(&self, front: &mut Vec<Figures>, figures: &Figures) {
-        if self.is_possible(figures) && !front.iter().any(|other| beats(other, figures)) {
+        if self.is_on(front, figures) {
             front.retain(|other| !beats(figures, other));
             front.push(figures.clone());
         }
@@ -159,8 +162,7 @@ impl Explorer<'_> {
             return Err(why.into_iter().fold(error, Error::note));
         };
         let subject = space.subject(self.subject, &row.settings)?;
-        let accel =
-            subject.finish(subject.written(self.recipes, Params::new(subject.settings.iter().cloned()))?)?;
+        let accel = subject.finish(subject.written(self.recipes)?)?;
         let mut plan = accel.precision();
         plan.settings = space.parameters(&row.settings);
         Ok(Found { rows, chosen: Some((place, accel, plan)) })

@@ -3,7 +3,6 @@
 use super::Explorer;
 use super::row::Settings;
 use crate::cli::args::{Subject, number};
-use crate::cli::params::Params;
 use crate::error::{Error, Result};
 
 const MAX_POINTS: usize = 1 << 16;
@@ -22,7 +21,7 @@ impl Explorer<'_> {
     pub(super) fn space(&self) -> Result<Option<Space>> {
         let (subject, is_given) = (self.subject, !self.search.sweeps.is_empty());
         let is_set = |key: &str| subject.settings.iter().any(|(set, _)| set == key);
-        let declared = subject.declared(self.recipes, Params::new(subject.settings.iter().cloned()));
+        let declared = subject.declared(self.recipes);
         let listed = |(key, values): &(String, String)| {
             (key.clone(), values.split(',').map(|it| it.trim().into()).collect())
         };

@@ -14,9 +14,10 @@ pub fn driver(interface: &Interface, stem: &str) -> [String; 2] {
     let mut writer = Writer { interface, declarations: String::new(), definitions: String::new() };
     writer.all().expect("writing to a string cannot fail");
     let module = &interface.module;
-    let named =
-        |text: &str| text.replace("prefix_", "\0").replace("PREFIX_", &format!("{}_", module.to_uppercase()));
-    let named = |text: &str| named(text).replace('\0', &format!("{module}_"));
+    let (lower, upper) = (format!("{module}_"), format!("{module}_").to_uppercase());
+    let named = |text: &str| {
+        Vec::from_iter(text.split("prefix_").map(|it| it.replace("PREFIX_", &upper))).join(&lower)
+    };
     let header = named(include_str!("driver.h")).replace("/* DECLARATIONS */", &writer.declarations);
     [header, format!("#include \"{stem}.h\"\n{}{}", named(include_str!("driver.c")), writer.definitions)]
 }

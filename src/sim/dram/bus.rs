@@ -142,7 +142,8 @@ impl Bus {
             let (is_free, due) =
                 (self.moving.is_none(), now + u64::from(self.timing.overhead) + u64::from(turnaround));
             let Some(requests) = self.requests(writes) else { continue };
-            requests.pins[5].set(driven, requests.waiting.len() < MOST_WAITING && staller.allows());
+            requests.pins[5]
+                .set(driven, requests.waiting.len() < MOST_WAITING && staller.allows(requests.pins[5]));
             if is_free && requests.waiting.front().is_some_and(|burst| burst.due <= now) {
                 (self.moving, self.is_writing) =
                     (requests.waiting.pop_front().map(|burst| Burst { due, ..burst }), writes);
@@ -151,15 +152,15 @@ impl Bus {
         let moving = self.moving.as_ref().filter(|burst| burst.due <= now);
         if let Some(Reads { pins: [data, last, valid, _], .. }) = self.reads
             && !valid.is_set(driven)
-            && let Some(burst) = moving.filter(|_| !self.is_writing && staller.allows())
+            && let Some(burst) = moving.filter(|_| !self.is_writing && staller.allows(valid))
         {
             contents.read(burst.next, &mut driven[data.words()]);
             last.set(driven, burst.beats_left == 1);
             valid.set(driven, true);
         }
         if let Some(Writes { pins: [.., ready, answers, _], ref unanswered, .. }) = self.writes {
-            ready.set(driven, moving.is_some() && self.is_writing && staller.allows());
-            if unanswered.front().is_some_and(|burst| burst.due <= now) && staller.allows() {
+            ready.set(driven, moving.is_some() && self.is_writing && staller.allows(ready));
+            if unanswered.front().is_some_and(|burst| burst.due <= now) && staller.allows(answers) {
                 answers.set(driven, true);
             }
         }

@@ -2,10 +2,11 @@
 //!
 //! What no design changes, the runtime and the precompiled header, is built once and cached.
 
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sim::rtl::{Module, wrapper};
 use crate::tools::{self, Cache, Compiler, Entry, Key, Language, Optimisation, Tool};
 
@@ -60,7 +61,7 @@ impl<'a> Toolchain<'a> {
             add_common_flags(&mut command, root, true).args(RUNTIME_FLAGS.split(' '));
             // Models ask for the runtime by this name, and get the one already loaded, wherever it is kept.
             command.arg(format!("-Wl,-soname,millrace-{key}.so"));
-            tools::run(command.args(["shim.cpp", "-o", RUNTIME])).map(drop)
+            tools::run(command.args(["shim.cpp", "-latomic", "-o", RUNTIME])).map(drop)
         })?;
         let root = tools::read(&runtime.file(ROOT))?;
         Ok(Toolchain { cache, launcher, binary, compiler, runtime, root, key })
@@ -108,8 +109,12 @@ impl<'a> Toolchain<'a> {
             Ok(command)
         };
         let header = self.cache.fetch(&Key::new("header", (&self.key, trace, optimisation)), |folder| {
-            tools::write(&folder.join("shim.h"), SHIM_HEADER)?;
-            tools::run(command_in(folder)?.args(["-x", "c++-header", "shim.h", "-o", "shim.h.gch"])).map(drop)
+            let source = folder.join("shim.h");
+            tools::write(&source, SHIM_HEADER)?;
+            // Clang would look for a named source later, in a folder that has by then been renamed.
+            let source = File::open(&source).map_err(|cause| Error::in_file(&source, cause))?;
+            let mut command = command_in(folder)?;
+            tools::run(command.args(["-x", "c++-header", "-", "-o", "shim.h.gch"]).stdin(source)).map(drop)
         })?;
         let mut command = command_in(folder)?;
         command.arg("-include").arg(header.file("shim.h")).arg(unit).arg(self.runtime.file(RUNTIME));
