@@ -3,6 +3,7 @@
 mod accuracy;
 mod clock;
 mod coefficients;
+mod commands;
 mod control;
 mod cycles;
 mod engine;
@@ -38,6 +39,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cycles", |folder, _| cycles::run(folder)),
     ("simulate", |folder, _| simulate::run(folder)),
     ("search", |folder, _| search::run(folder)),
+    ("commands", commands::run),
     ("engine", engine::run),
     ("reactive", |folder, _| reactive::run(folder)),
     ("hardware", hardware::run),
@@ -50,8 +52,12 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 ];
 const TARGETS: [(&str, Target); 3] =
     [("ecp5", Target::Ecp5), ("ice40", Target::Ice40), ("xilinx", Target::Xilinx)];
-const JOBS: &[(&str, Job)] =
-    &[("generate", generate::job), ("stream", stream::job), ("window", cycles::window_job)];
+const JOBS: &[(&str, Job)] = &[
+    ("command", commands::job),
+    ("generate", generate::job),
+    ("stream", stream::job),
+    ("window", cycles::window_job),
+];
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
