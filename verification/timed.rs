@@ -3,7 +3,7 @@
 use millrace::prelude::*;
 
 use crate::support::gallery::build;
-use crate::support::{Case, behaviour, check_all, engines, steps};
+use crate::support::{Case, assert_mentions, behaviour, check_all, engines, steps};
 
 #[test]
 fn the_arbiter_squares_all_of_two_unequal_streams() {
@@ -79,6 +79,18 @@ fn a_fault_in_timed_verilog_is_caught() {
         let outcome = design.cosim().input("x", 0..200).stall(0.7).verilog(faulty).verdict().unwrap();
         assert!(outcome.mismatch.is_some());
     }
+}
+
+#[test]
+fn lockstep_sees_a_timeout_that_comes_early() {
+    let design = build("arbiter");
+    let [sound, early] = [&design, &build("arbiter timeout=7")].map(|it| it.hardware().unwrap().verilog);
+    let run = |verilog: &str| design.cosim().samples(100).verilog(verilog);
+    run(&sound).stall(0.3).spells(20).lockstep().run().unwrap();
+    assert_mentions(
+        run(&early).lockstep().run().unwrap_err(),
+        &["differs from that of the generated hardware"],
+    );
 }
 
 #[test]

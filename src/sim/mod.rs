@@ -12,6 +12,7 @@ mod evaluate;
 mod feed;
 mod follower;
 mod host;
+mod lockstep;
 pub(crate) mod native;
 mod outcome;
 mod pins;

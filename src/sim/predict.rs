@@ -9,7 +9,7 @@ use super::ports::Ports;
 use super::simulation::Simulation;
 use super::{Inbox, Pause, cycle};
 use crate::error::Result;
-use crate::ir::{Op, PortId, StoreKind};
+use crate::ir::PortId;
 
 impl Simulation<'_> {
     /// The cycles that co-simulation would count, without any results and much sooner. It is `None` if
@@ -24,15 +24,9 @@ impl Simulation<'_> {
         conditions.check(accel.options.flow)?;
         let (design, mut ports) = (&accel.design, Ports::open(&mut self)?);
         let steps = ports.expected_steps(accel);
-        let is_output =
-            |kind: &StoreKind| matches!(*kind, StoreKind::Dram(port) if design.ports[port].kind.is_output());
-        let reads_back = design
-            .nodes
-            .iter()
-            .any(|node| matches!(node.op, Op::Read(store) if is_output(&design.stores[store].kind)));
 
         let circuit = accel.circuit(accel.options)?;
-        let device = cycle::control(&circuit, conditions.cycles_for(steps).min(most), reads_back)?;
+        let device = cycle::control(design, &circuit, conditions.cycles_for(steps).min(most))?;
         let mut bench = Bench::new(device, &circuit, conditions, &ports.given)?;
         let mut inboxes: IndexVec<PortId, Inbox> = vec![Inbox::default(); design.ports.len()].into();
         let polls = if design.is_timed() { conditions.patience.polls(true) } else { 0 };

@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use super::bench::Bench;
 use super::compare::compare;
+use super::lockstep::Lockstep;
 use super::outcome::Outcome;
 use super::ports::Ports;
 use super::reference::Reference;
 use super::rtl::Device;
 use super::simulation::Simulation;
 use super::trap::{Trap, TrapKind};
-use super::{BATCH, Pause};
+use super::{BATCH, Pause, cycle};
 use crate::accel::Circuit;
 use crate::data::Staged;
 use crate::error::{Error, ErrorKind, Result};
@@ -63,11 +64,15 @@ impl<'a> Run<'a> {
     /// `start` takes a seed and where the waveform goes.
     pub fn beside<'d>(
         mut self,
-        circuit: &Circuit,
+        circuit: &'d Circuit,
         start: impl FnOnce(u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,
     ) -> Result<Outcome> {
         let (conditions, trace) = (self.setup.conditions, self.trace.take());
-        let device = start(conditions.seed, trace.as_ref().map(Staged::path))?;
+        let mut device = start(conditions.seed, trace.as_ref().map(Staged::path))?;
+        if self.setup.is_in_lockstep {
+            let control = cycle::control(self.design, circuit, self.expected_cycles())?;
+            device = Box::new(Lockstep::new(device, control, circuit));
+        }
         let mut bench = Bench::new(device, circuit, conditions, &std::mem::take(&mut self.ports.given))?;
         let result = self.in_step(&mut bench);
         bench.finish(&mut self.outcome)?;

@@ -44,6 +44,7 @@ pub struct Simulation<'a> {
     pub(super) samples: Option<u64>,
     pub(super) keep: usize,
     pub(super) audits: bool,
+    pub(super) is_in_lockstep: bool,
     pub(super) trace: Option<PathBuf>,
     pub(super) progress: Box<dyn FnMut(u64, Option<u64>) + 'a>,
     engine: Option<Engine>,
@@ -65,6 +66,7 @@ impl Accel {
             samples: None,
             keep: usize::MAX,
             audits: false,
+            is_in_lockstep: false,
             trace: None,
             progress: Box::new(|_, _| {}),
             engine: None,
@@ -190,6 +192,12 @@ impl<'a> Simulation<'a> {
     /// Runs this text in place of the generated Verilog, to check a copy that has been edited.
     pub fn verilog(self, text: impl Into<String>) -> Self {
         Self { verilog: Some(text.into()), ..self }
+    }
+
+    /// Also checks that each valid, ready and loop of the Verilog does what the generated netlist's does, in
+    /// every cycle. That finds a fault which changes only when something happens.
+    pub fn lockstep(self) -> Self {
+        Self { is_in_lockstep: true, ..self }
     }
 
     /// Also checks that every value of the model lies in its inferred range.

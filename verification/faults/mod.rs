@@ -13,6 +13,7 @@ use crate::support::gallery::build;
 use crate::support::setting;
 
 /// Streams, tables, function units, feedback, reactive control and DRAM, in designs that build quickly.
+/// The arrays are ragged, and long enough to fill the queues.
 const DESIGNS: [&str; 16] = [
     "fir",
     "matvec",
@@ -27,19 +28,20 @@ const DESIGNS: [&str; 16] = [
     "fft n=8",
     "arbiter",
     "shared_resource",
-    "dot n=300 tile=64 par=2",
-    "histogram n=500 bins=16",
-    "gemm m=5 n=6 k=7 par=2 tile=4",
+    "dot n=3001 tile=50 par=2",
+    "histogram n=3001 bins=2001",
+    "gemm m=71 n=11 k=9 par=2 tile=4",
 ];
 /// The chance of a stall, the length of a spell, the samples and DRAM's latency, in each run. A fault that
-/// survives one goes on to the next.
-const RUNS: [(f64, u16, u64, u16); 6] = [
+/// survives one goes on to the next. Only the last is in lockstep, and so sees a fault that changes no result.
+const RUNS: [(f64, u16, u64, u16); 7] = [
     (0.3, 0, 1000, 40),
     (0.0, 0, 100_000, 1),
     (0.1, 1000, 20_000, 40),
     (0.0, 20, 1000, 2000),
     (0.9, 0, 1000, 40),
     (0.5, 200, 50, 1),
+    (0.3, 50, 5000, 40),
 ];
 
 /// Those of `faults` that one run does not catch.
@@ -48,6 +50,7 @@ fn survivors(design: &Accel, verilog: &str, faults: &[Fault], run: usize) -> Vec
     let dram = DramTiming { latency, ..DramTiming::default() };
     let cosim = |fault: &Fault| {
         let cosim = design.cosim().stall(stall).spells(spells).samples(samples).dram(dram);
+        let cosim = if run + 1 == RUNS.len() { cosim.lockstep() } else { cosim };
         cosim.seed(run as u64).verilog(fault.applied_to(verilog))
     };
     // A design that fails anyway would seem to give every fault away.

@@ -6,7 +6,7 @@ use millrace::prelude::*;
 
 use crate::support::Workspace;
 
-const SECONDS: u32 = 20;
+const SECONDS: u32 = 10;
 
 /// The valid of a pin that is part of an AXI channel's payload.
 fn valid_of(pin: &str) -> Option<String> {
@@ -15,51 +15,50 @@ fn valid_of(pin: &str) -> Option<String> {
     (!signal.ends_with("valid") && !signal.ends_with("ready")).then(|| format!("{port}_{channel}valid"))
 }
 
-/// A module whose output rises when the modules `sound` and `changed` differ.
-fn miter(Hardware { interface, .. }: &Hardware) -> String {
-    let (mut inputs, mut wires, mut differences) = (String::new(), String::new(), String::from("1'b0"));
-    let mut connections = [(); 2].map(|()| String::from(".clk(clk)"));
+/// A module around the design that resets it first, and shows only what counts.
+fn wrapper(Hardware { interface, .. }: &Hardware) -> String {
+    let (mut ports, mut body, mut connections) = (String::new(), String::new(), String::new());
     for pin in &interface.pins {
         let (name, top, is_input) = (&pin.name, pin.bits - 1, pin.direction == "input");
-        for (list, side) in connections.iter_mut().zip(["sound", "changed"]) {
-            *list += &match name.as_str() {
-                "rst" => ", .rst(rst | !begun)".into(),
-                _ if is_input => format!(", .{name}({name})"),
-                _ => format!(", .{name}({side}_{name})"),
-            };
+        ports += &format!(", {} [{top}:0] {name}", pin.direction);
+        connections += &match name.as_str() {
+            "rst" => ", .rst(rst | !begun)".into(),
+            _ if is_input => format!(", .{name}({name})"),
+            _ => format!(", .{name}(raw_{name})"),
+        };
+        if !is_input {
+            let valid = valid_of(name).filter(|valid| interface.pins.iter().any(|pin| pin.name == *valid));
+            let counts = valid.unwrap_or("begun".into());
+            body += &format!("wire [{top}:0] raw_{name};\nassign {name} = {counts} ? raw_{name} : 0;\n");
         }
-        if is_input {
-            inputs += &format!("input [{top}:0] {name}, ");
-            continue;
-        }
-        let valid = valid_of(name).filter(|valid| interface.pins.iter().any(|pin| pin.name == *valid));
-        let counts = valid.map_or("1'b1".into(), |valid| format!("sound_{valid}"));
-        wires += &format!("wire [{top}:0] sound_{name}, changed_{name};\n");
-        differences += &format!(" | {counts} & (sound_{name} != changed_{name})");
     }
-    let [sound, changed] = connections;
     format!(
-        "module miter (input clk, {inputs}output differs);\nreg begun;\nalways @(posedge clk) begun <= 1;\n\
-         {wires}sound a ({sound});\nchanged b ({changed});\nassign differs = begun & ({differences});\nendmodule\n"
+        "module wrapper (input clk{ports});\nreg begun;\nalways @(posedge clk) begun <= 1;\n\
+         {body}{} inside (.clk(clk){connections});\nendmodule\n",
+        interface.module
     )
 }
 
 /// `false` also if no proof is found in time.
 pub fn is_harmless(hardware: &Hardware, changed: &str) -> bool {
-    let (workspace, module) = (Workspace::new(), &hardware.interface.module);
-    workspace.write("sound.v", &hardware.verilog);
-    workspace.write("changed.v", changed);
-    workspace.write("miter.v", miter(hardware));
-    let read = |name: &str| format!("read_verilog {name}.v; rename {module} {name}");
-    let flatten = "read_verilog miter.v; hierarchy -top miter; proc; flatten; memory_collect; memory_map; \
-        setundef -zero -undriven -init; opt_clean; techmap; setundef -zero -init; dffunmap; aigmap; opt_clean";
-    workspace.write(
-        "miter.ys",
-        format!("{}; {}; {flatten}; write_aiger -zinit miter.aig", read("sound"), read("changed")),
-    );
+    let (workspace, mut script) = (Workspace::new(), String::new());
+    for (name, verilog) in [("sound", hardware.verilog.as_str()), ("changed", changed)] {
+        workspace
+            .write(&format!("{name}.v"), [verilog, "`default_nettype wire\n", &wrapper(hardware)].concat());
+        // A large memory becomes pins: if both copies give it the same, it gives both the same.
+        script += &format!(
+            "read_verilog {name}.v; hierarchy -top wrapper; proc; flatten; memory_collect; setundef -zero -init; \
+             expose -evert t:$mem_v2 r:SIZE>16 %i r:WR_PORTS>0 %i; memory_map; rename wrapper {name}; design -stash {name}\n"
+        );
+    }
+    script += "design -copy-from sound sound; design -copy-from changed changed; miter -equiv -flatten sound changed miter; \
+        hierarchy -top miter; opt_clean; techmap; setundef -zero -undriven -init; dffunmap; aigmap; opt_clean; \
+        write_aiger -zinit miter.aig";
+    workspace.write("miter.ys", script);
     workspace.tool("yosys", "-q miter.ys");
-    workspace.write("prove.abc", format!("read miter.aig; strash; scleanup; scorr -F 2; pdr -T {SECONDS}"));
-    workspace.tool("yosys-abc", "-f prove.abc").contains("Property proved")
+    workspace.write("prove.abc", "read miter.aig; strash; scleanup; &get; &scorr; &put; pdr");
+    let proof = workspace.command("timeout", &format!("{SECONDS} yosys-abc -f prove.abc")).output().unwrap();
+    String::from_utf8_lossy(&proof.stdout).contains("Property proved")
 }
 
 #[test]

@@ -31,7 +31,7 @@ use crate::accel::Circuit;
 use crate::emit::Nets;
 use crate::error::{Error, Result};
 use crate::hardware::{Axi, Signal};
-use crate::ir::PortKind;
+use crate::ir::{Design, Op, PortKind, StoreKind};
 use crate::lower::Id;
 use crate::tools::{Compiler, Language, Optimisation};
 
@@ -54,8 +54,14 @@ pub fn start(circuit: &Circuit, cycles: u64, trace: Option<(&Path, &Nets)>) -> R
     Ok(Box::new(Traced { loaded, shown: vec![0; sizes[1]], waveform, path: path.into() }))
 }
 
-/// Only what the handshakes depend on. What goes to DRAM is among that if the design `reads_back`.
-pub fn control(circuit: &Circuit, cycles: u64, reads_back: bool) -> Result<Box<dyn Device>> {
+/// Only what the handshakes depend on. What goes to DRAM is among that if the design reads it back.
+pub fn control(design: &Design, circuit: &Circuit, cycles: u64) -> Result<Box<dyn Device>> {
+    let is_output =
+        |kind: &StoreKind| matches!(*kind, StoreKind::Dram(port) if design.ports[port].kind.is_output());
+    let reads_back = design
+        .nodes
+        .iter()
+        .any(|node| matches!(node.op, Op::Read(store) if is_output(&design.stores[store].kind)));
     let is_shown = |signal: Signal| match signal {
         Signal::Data(_) | Signal::Keep(_) | Signal::Last(_) | Signal::Fault | Signal::Lite(Axi::RData) => {
             false
@@ -64,12 +70,7 @@ pub fn control(circuit: &Circuit, cycles: u64, reads_back: bool) -> Result<Box<d
         _ => true,
     };
     let pins = Pins::of(circuit);
-    let mut edge = edge(circuit, &pins, is_shown);
-    // The lowest bit of the activity says whether anything moves.
-    edge.outputs
-        .iter_mut()
-        .filter(|it| Some(it.value) == circuit.netlist.activity)
-        .for_each(|it| it.bits = 1);
+    let edge = edge(circuit, &pins, is_shown);
     let (machine, schedule) = scheduled(circuit, &edge, true);
     match (cycles < COMPILED_FROM_CYCLES).then(|| Interpreter::new(&machine, &schedule)).flatten() {
         Some(interpreter) => Ok(Box::new(interpreter)),
