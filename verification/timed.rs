@@ -94,6 +94,18 @@ fn lockstep_sees_a_timeout_that_comes_early() {
 }
 
 #[test]
+fn an_argument_that_counts_polls_is_taken_at_the_last_poll() {
+    let design = accel("patient", || {
+        let ((has_come, _), polls) = (polled("x", unsigned(8)).poll(), reg("polls", 0));
+        polls.set((polls.get() + 1 + has_come.num()).wrap(unsigned(20)));
+        arg_out("count", polls.get());
+    });
+    for engine in engines(&design.unwrap()) {
+        assert_eq!(engine.input("x", [7, 8]).stall(0.0).idle_polls(50).run().unwrap().output("count"), [54]);
+    }
+}
+
+#[test]
 fn a_polled_stream_has_no_fixed_interface() {
     let error = watchdog().interface(Flow::Fixed).hardware().err().unwrap();
     assert!(error.message().ends_with("because `x` is polled"), "{error}");

@@ -75,9 +75,13 @@ fn search(
         bases[output][side] + (most - floors[output][side]) * AIM * scale
     };
     limits.reaches = (0..floors.len()).map(|output| [0, 1].map(|side| aim(output, side, 1.0))).collect();
-    let mut found = Vec::new();
+    let (mut found, mut last_found) = (Vec::new(), None);
     for number in 0..MOST_TRIALS {
         let model = descend(space, &rows, &limits);
+        // The same trial would teach the same, and so come again and again.
+        if last_found.take().is_some_and(|settings| settings == model.settings) {
+            break;
+        }
         let trial = space.trial(&model).ok();
         let prover = trial.as_ref().and_then(|trial| space.prover(trial).ok());
         let outputs = prover
@@ -109,6 +113,7 @@ fn search(
             .map(|(proven, floor)| (proven - floor) / (most - floor));
         let used = used.fold(0.0, f64::max);
         if used <= 1.0 {
+            last_found = Some(model.settings.clone());
             let finished = space.finished(&model, &offsets.into_iter().flatten().collect::<Vec<_>>());
             found.extend(finished.ok().map(|(choices, cost)| Solution {
                 choices,

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use fastrand::Rng;
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 
 use super::activity::Tally;
 use super::conditions::Conditions;
@@ -26,6 +27,8 @@ use crate::ir::{PortId, PortKind};
 
 /// Hardware in which nothing has moved for this many cycles is at rest, until the bench gives it something.
 const QUIET_CYCLES: u32 = 8;
+/// No part of a timed design is further ahead of its polls than this.
+const LAST_POLLS: u64 = 1024;
 
 pub struct Bench<'a> {
     device: Box<dyn Device + 'a>,
@@ -55,6 +58,8 @@ pub struct Bench<'a> {
     patience: Patience,
     /// Whether there have been so many that later polls are not replayed.
     pub has_run_dry: bool,
+    /// What its arguments have shown around that time.
+    last_args: FxHashSet<(PortId, Fixed)>,
     pub replays: IndexVec<PortId, Replay>,
     pub dram: Dram,
     pub outputs: IndexVec<PortId, VecDeque<Fixed>>,
@@ -106,6 +111,7 @@ impl<'a> Bench<'a> {
             vain_polls: 0,
             patience: conditions.patience,
             has_run_dry: false,
+            last_args: FxHashSet::default(),
             replays: ports().map(|_| Replay::default()).collect(),
             free_cycles: 0,
             is_done: false,
@@ -169,6 +175,11 @@ impl<'a> Bench<'a> {
         extract(words, 0, Format { bits: format.bits.max(1), ..format })
     }
 
+    /// Whether an argument shows this value. A timed design goes on polling, so there it may have passed.
+    pub fn has_shown(&self, port: PortId, value: &Fixed) -> bool {
+        self.arg(port) == *value || self.last_args.contains(&(port, value.clone()))
+    }
+
     /// Adds the figures to the outcome, and flushes the waveform.
     pub fn finish(mut self, outcome: &mut Outcome) -> Result<()> {
         (outcome.cycles, outcome.controllers) = (Some(self.cycles), self.tally.totals());
@@ -211,7 +222,7 @@ impl<'a> Bench<'a> {
             }
             let withholds = self.drive();
             self.clock()?;
-            if self.circuit.interface.timed && !self.has_run_dry {
+            if self.circuit.interface.timed {
                 self.note_polls();
             }
             self.observe(withholds)
@@ -282,14 +293,21 @@ impl<'a> Bench<'a> {
 
     fn note_polls(&mut self) {
         for source @ Source { stream, .. } in &self.sources {
-            let Some([valid, _]) = stream.handshake.filter(|[_, ready]| ready.is_set(&self.sampled)) else {
-                continue;
-            };
+            let asks = |[_, ready]: &[Place; 2]| ready.is_set(&self.sampled) && !self.has_run_dry;
+            let Some([valid, _]) = stream.handshake.filter(asks) else { continue };
             self.vain_polls =
                 if source.is_empty() { self.vain_polls + u64::from(stream.is_polled) } else { 0 };
             self.replays[stream.port].finds.extend(stream.is_polled.then_some(valid.is_set(&self.driven)));
         }
-        self.has_run_dry = self.vain_polls >= self.patience.polls(!self.sources.iter().all(Source::is_empty));
+        let most = self.patience.polls(!self.sources.iter().all(Source::is_empty));
+        self.has_run_dry |= self.vain_polls >= most;
+        if self.has_run_dry || self.vain_polls > most.saturating_sub(LAST_POLLS) {
+            let ports = self.circuit.interface.ports.iter().enumerate();
+            for port in ports.filter(|(_, port)| port.kind == PortKind::ArgOut).map(|(id, _)| PortId::new(id))
+            {
+                self.last_args.insert((port, self.arg(port)));
+            }
+        }
     }
 
     /// Takes what the module did in a cycle, or says how it broke a rule.

@@ -146,8 +146,12 @@ impl<'a> Ports<'a> {
 
     /// Gives a model more of an input. A polled one has no gaps until its data ends, and then nothing else.
     pub fn fill(&mut self, port: PortId, inboxes: &mut IndexVec<PortId, Inbox>) -> Result<()> {
+        let old = inboxes[port].values.len();
         self.feeds[port].iter_mut().try_for_each(|feed| feed.fill(&mut inboxes[port]))?;
-        if self.design.ports[port].is_polled && inboxes[port].closed {
+        if self.design.ports[port].is_polled && inboxes[port].values.len() > old {
+            // Gaps are counted from the last value that is taken, so they come in a later turn.
+            inboxes[port].closed = false;
+        } else if self.design.ports[port].is_polled {
             let feeds =
                 self.feeds.iter().zip(&*inboxes).filter_map(|(feed, inbox)| Some((feed.as_ref()?, inbox)));
             let taken = feeds.clone().map(|(feed, inbox)| feed.taken(inbox)).sum();

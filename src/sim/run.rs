@@ -123,6 +123,8 @@ impl<'a> Run<'a> {
         if self.design.is_timed() && self.design.tree.is_endless() {
             // It never comes to rest, and what it does after the model's last poll has no counterpart.
             self.catch_up(bench, Self::is_behind)?;
+            let deadline = bench.free_cycles + BATCH as u64;
+            self.catch_up(bench, |run, bench| run.owes_argument(bench) && bench.free_cycles < deadline)?;
             bench.outputs.iter_mut().for_each(VecDeque::clear);
         } else {
             self.catch_up(bench, |_, bench| bench.outputs.iter().all(|extra| extra.is_empty()))?;
@@ -185,6 +187,11 @@ impl<'a> Run<'a> {
         let mut outputs = self.design.ports.iter().zip(&self.model.state.outputs);
         bench.is_far_behind(&self.model.state.inputs)
             || outputs.any(|(port, values)| port.kind == PortKind::StreamOut && !values.is_empty())
+    }
+
+    fn owes_argument(&self, bench: &Bench<'_>) -> bool {
+        let mut args = self.design.ports.iter_enumerated().filter(|(_, port)| port.kind == PortKind::ArgOut);
+        args.any(|(id, _)| self.model.state.outputs[id].back().is_some_and(|it| !bench.has_shown(id, &it.0)))
     }
 
     /// Runs the hardware for as long as it `lags`, or until it ends.
@@ -292,12 +299,11 @@ impl<'a> Run<'a> {
                     .try_for_each(|word| take(word, shown.as_mut().and_then(Iterator::next)))?;
             } else {
                 let written = state.outputs[port].back().map(|(value, put)| (value, *put));
-                take(
-                    written,
-                    bench.map(|bench| {
-                        Some(bench.arg(port)).filter(|shown| written.is_some() || !shown.is_zero())
-                    }),
-                )?;
+                let shown = |bench: &Bench<'_>| match written {
+                    Some((value, _)) if bench.has_shown(port, value) => Some(value.clone()),
+                    _ => Some(bench.arg(port)).filter(|shown| written.is_some() || !shown.is_zero()),
+                };
+                take(written, bench.map(shown))?;
             }
         }
         Ok(())

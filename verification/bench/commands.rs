@@ -38,7 +38,7 @@ const TENFOLD: &[(&str, &str)] = &[
     ("smith_waterman", "m=200 n=205"),
     ("spmv", "rows=100 cols=100 entries=2560"),
     ("merge_sort", "n=2048"),
-    ("corner_turn", "rows=500"),
+    ("corner_turn", "cols=50000"),
     ("cfar", "gates=640"),
     ("radar", "pulses=32 gates=256"),
     ("dram_copy", "n=655360"),

@@ -77,7 +77,9 @@ fn long_run_of_injected_faults() {
             *left += faults.len();
         }
         for fault in faults {
-            let is_harmless = is_harmless(&hardware, &fault.applied_to(verilog));
+            // The prover knows no rules of the bus, and its buffers are too large for it.
+            let is_harmless =
+                hardware.interface.buses == 0 && is_harmless(&hardware, &fault.applied_to(verilog));
             harmless += usize::from(is_harmless);
             println!(
                 "{} in {line}, line {}",

@@ -45,10 +45,9 @@ pub fn is_harmless(hardware: &Hardware, changed: &str) -> bool {
     for (name, verilog) in [("sound", hardware.verilog.as_str()), ("changed", changed)] {
         workspace
             .write(&format!("{name}.v"), [verilog, "`default_nettype wire\n", &wrapper(hardware)].concat());
-        // A large memory becomes pins: if both copies give it the same, it gives both the same.
         script += &format!(
             "read_verilog {name}.v; hierarchy -top wrapper; proc; flatten; memory_collect; setundef -zero -init; \
-             expose -evert t:$mem_v2 r:SIZE>16 %i r:WR_PORTS>0 %i; memory_map; rename wrapper {name}; design -stash {name}\n"
+             memory_map; rename wrapper {name}; design -stash {name}\n"
         );
     }
     script += "design -copy-from sound sound; design -copy-from changed changed; miter -equiv -flatten sound changed miter; \
@@ -56,7 +55,7 @@ pub fn is_harmless(hardware: &Hardware, changed: &str) -> bool {
         write_aiger -zinit miter.aig";
     workspace.write("miter.ys", script);
     workspace.tool("yosys", "-q miter.ys");
-    workspace.write("prove.abc", "read miter.aig; strash; scleanup; &get; &scorr; &put; pdr");
+    workspace.write("prove.abc", "read miter.aig; strash; scleanup; scorr -F 2; pdr");
     let proof = workspace.command("timeout", &format!("{SECONDS} yosys-abc -f prove.abc")).output().unwrap();
     String::from_utf8_lossy(&proof.stdout).contains("Property proved")
 }

@@ -13,10 +13,10 @@ use crate::ir::Tree;
 use crate::lower::{Product, Program};
 use crate::tools::{Compiler, Entry, Optimisation};
 
-/// Below this many operations in all, a run is over before an optimiser would be.
-const WORTH_OPTIMISING: u64 = 1 << 22;
-/// Above this many operations in the program, only a light optimiser takes a time in proportion.
-const LARGE_PROGRAM: u64 = 20_000;
+/// Below this many iterations, or this many operations in all, a run is over before an optimiser would be.
+const WORTH_OPTIMISING: (u64, u64) = (1 << 15, 1 << 22);
+/// For more C than this, only a light optimiser takes a time in proportion.
+const LARGE_BYTES: usize = 150_000;
 
 #[repr(C)]
 struct Slot {
@@ -50,12 +50,8 @@ pub struct Library {
 pub fn level_for(accel: &Accel, steps: u64) -> Optimisation {
     let mut operations = 0u64;
     accel.design.tree.operations(Tree::ROOT, &mut |_| operations += 1);
-    match operations {
-        _ if steps.saturating_mul(operations) < WORTH_OPTIMISING => Optimisation::None,
-        LARGE_PROGRAM.. if steps < 1 << 16 => Optimisation::None,
-        LARGE_PROGRAM.. => Optimisation::Light,
-        _ => Optimisation::Vector,
-    }
+    let is_short = steps < WORTH_OPTIMISING.0 || steps.saturating_mul(operations) < WORTH_OPTIMISING.1;
+    if is_short { Optimisation::None } else { Optimisation::Vector }
 }
 
 impl Library {
@@ -63,7 +59,9 @@ impl Library {
         let program = accel.program(Product::Simulation)?;
         let (software, hooks) = c::c(&accel.design, &accel.plan, &program, true);
         let write = |folder: &Path| software.write(folder).map(|[source, _]| source);
-        let (path, entry) = compiler.shared_object((&software.source, &software.header), level, write)?;
+        let bearable =
+            if software.source.len() > LARGE_BYTES { level.min(Optimisation::Light) } else { level };
+        let (path, entry) = compiler.shared_object((&software.source, &software.header), bearable, write)?;
         // SAFETY: the library was built from our own C, which gives these symbols these types.
         unsafe {
             let load = || -> Result<_, libloading::Error> {

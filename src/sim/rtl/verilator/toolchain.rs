@@ -2,11 +2,10 @@
 //!
 //! What no design changes, the runtime and the precompiled header, is built once and cached.
 
-use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sim::rtl::{Module, wrapper};
 use crate::tools::{self, Cache, Compiler, Entry, Key, Language, Optimisation, Tool};
 
@@ -108,14 +107,14 @@ impl<'a> Toolchain<'a> {
             add_common_flags(&mut command, &self.root, trace).args(MODEL_FLAGS.split(' '));
             Ok(command)
         };
-        let header = self.cache.fetch(&Key::new("header", (&self.key, trace, optimisation)), |folder| {
-            let source = folder.join("shim.h");
-            tools::write(&source, SHIM_HEADER)?;
-            // Clang would look for a named source later, in a folder that has by then been renamed.
-            let source = File::open(&source).map_err(|cause| Error::in_file(&source, cause))?;
-            let mut command = command_in(folder)?;
-            tools::run(command.args(["-x", "c++-header", "-", "-o", "shim.h.gch"]).stdin(source)).map(drop)
-        })?;
+        // Clang later looks for a header's source, by its path and its time.
+        let source = self.runtime.file("shim.h");
+        let written = source.metadata().and_then(|file| file.modified()).ok();
+        let header =
+            self.cache.fetch(&Key::new("header", (&source, written, trace, optimisation)), |folder| {
+                tools::run(command_in(folder)?.args(["-x", "c++-header", "-o", "shim.h.gch"]).arg(&source))
+                    .map(drop)
+            })?;
         let mut command = command_in(folder)?;
         command.arg("-include").arg(header.file("shim.h")).arg(unit).arg(self.runtime.file(RUNTIME));
         tools::run(command.args(LINK_FLAGS.split(' ')).args(["-o", MODELS])).map(drop)
