@@ -29,11 +29,12 @@ pub fn lightest_closure(
     let around = |node: usize| ends[starts[node]..starts[node + 1]].iter().copied();
     // What has flowed from the second node of each pair to the first, and so may flow back.
     let mut flows = vec![0; implications.len()];
+    let (mut order, mut distances) = (Vec::new(), vec![UNREACHED; excess.len()]);
     loop {
         *effort = effort.checked_sub(excess.len() + implications.len())?;
-        let mut order: Vec<usize> = (0..excess.len()).filter(|&node| excess[node] < 0).collect();
-        let mut distances: Vec<u32> =
-            excess.iter().map(|&excess| if excess < 0 { 0 } else { UNREACHED }).collect();
+        order.drain(..).for_each(|node| distances[node] = UNREACHED);
+        order.extend((0..excess.len()).filter(|&node| excess[node] < 0));
+        order.iter().for_each(|&node| distances[node] = 0);
         let mut next = 0;
         while let Some(&node) = order.get(next) {
             for (_, _, other) in around(node).filter(|&(pair, side, _)| side == 0 || flows[pair] > 0) {
@@ -48,8 +49,11 @@ pub fn lightest_closure(
             return Some(distances.iter().map(|&distance| distance != UNREACHED).collect());
         }
         for &node in order.iter().rev() {
+            if excess[node] <= 0 {
+                continue;
+            }
             for (pair, side, other) in around(node).filter(|it| distances[it.2] < distances[node]) {
-                let spare = excess[node].max(0);
+                let spare = excess[node];
                 let moved = if side == 1 { spare } else { spare.min(flows[pair]) };
                 flows[pair] += if side == 1 { moved } else { -moved };
                 (excess[node], excess[other]) = (excess[node] - moved, excess[other] + moved);

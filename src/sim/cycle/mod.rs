@@ -5,6 +5,7 @@
 
 mod bits;
 mod clusters;
+mod demand;
 mod expression;
 mod flags;
 mod interpret;
@@ -46,7 +47,8 @@ pub fn start(circuit: &Circuit, cycles: u64, trace: Option<(&Path, &Nets)>) -> R
     let pins = Pins::of(circuit);
     let (mut edge, mut sizes) = (edge(circuit, &pins, |_| true), pins.sizes);
     let probes = trace.map(|(_, nets)| probe(circuit, nets, &mut edge, &mut sizes[1]));
-    let (machine, schedule) = scheduled(circuit, &edge, trace.is_none());
+    let (machine, schedule) =
+        scheduled(split::split(&circuit.netlist, &edge, trace.is_none()), trace.is_none());
     let loaded = compiled(machine, &schedule, sizes, cycles)?;
     let (Some((path, _)), Some(probes)) = (trace, probes) else { return Ok(Box::new(loaded)) };
     let waveform = Waveform::create(path, circuit.interface.clock, &probes)
@@ -71,7 +73,7 @@ pub fn control(design: &Design, circuit: &Circuit, cycles: u64) -> Result<Box<dy
     };
     let pins = Pins::of(circuit);
     let edge = edge(circuit, &pins, is_shown);
-    let (machine, schedule) = scheduled(circuit, &edge, true);
+    let (machine, schedule) = scheduled(demand::prune(split::split(&circuit.netlist, &edge, true)), true);
     match (cycles < COMPILED_FROM_CYCLES).then(|| Interpreter::new(&machine, &schedule)).flatten() {
         Some(interpreter) => Ok(Box::new(interpreter)),
         None => Ok(Box::new(compiled(machine, &schedule, pins.sizes, cycles)?)),
@@ -79,8 +81,7 @@ pub fn control(design: &Design, circuit: &Circuit, cycles: u64) -> Result<Box<dy
 }
 
 /// Unless it `skips`, every net has the value that it has in the Verilog.
-fn scheduled(circuit: &Circuit, edge: &Edge, skips: bool) -> (Machine, Vec<(Guard, Work)>) {
-    let machine = split::split(&circuit.netlist, edge, skips);
+fn scheduled(machine: Machine, skips: bool) -> (Machine, Vec<(Guard, Work)>) {
     let machine = rings::rings(if skips { retime::retime(machine) } else { machine });
     let schedule = clusters::schedule(&machine);
     (machine, schedule)
