@@ -40,7 +40,10 @@ fn faulty_options() {
     workspace.write("ragged.csv", "1\n2,3\n");
     workspace.write("tenths.csv", "0.1\n0.2\n");
     for (line, parts) in [
-        ("sim quantize --in x=tenths.csv --out y=./tenths.csv", &["replace the input `x`"][..]),
+        ("sim quantize --in x=tenths.csv --out y=./tenths.csv", &["tenths.csv", "would replace"][..]),
+        ("sim fir --set taps=tenths.csv --out y=tenths.csv", &["would replace"]),
+        ("cosim fir --set taps=tenths.csv --trace tenths.csv", &["would replace"]),
+        ("sim fir --plan fir.json --engine cycle --trace fir.json", &["would replace"]),
         ("gen fir -o . --set tapz=3", &["`tapz`", "taps", "in_bits", "coef_bits", "out_bits"]),
         ("gen fir -o . --set in_bits=0", &["`in_bits`", "`0`"]),
         ("gen fir -o . --set out_bits=many", &["`out_bits`", "exact"]),

@@ -155,6 +155,7 @@ fn faulty_options() {
         ("explore fir --sweep tapz=1,2", &["`tapz`", "taps"]),
         ("explore fir --sweep in_bits=8,many", &["`many`"]),
         ("explore fir --sweep in_bits=8,9 --set in_bits=10", &["`in_bits` is swept"]),
+        ("explore fir --sweep clock=100,150 --clock 50", &["`clock` is swept"]),
         ("gen square.fpcore --uniform-frac 8 --max-error 0.1", &["--uniform-frac", "--max-error"]),
         ("gen square.fpcore --rounding floor", &["--uniform-frac"]),
         ("gen square.fpcore --measure", &["--in"]),

@@ -12,7 +12,7 @@ const HUGE: usize = usize::MAX;
 /// What the error must say, and a design on one input.
 type Case = (&'static str, fn(Num) -> Num);
 
-const REFUSED_AT_ONCE: [Case; 16] = [
+const REFUSED_AT_ONCE: [Case; 17] = [
     ("4096 bits", |_| stream_in("wide", signed(u32::MAX))),
     ("limit of 4096", |_| stream_in("fine", fixed(-1.0..1.0, i32::MAX))),
     ("4096 bits", |x| (0..64).fold(x, |x, _| x * x)),
@@ -24,6 +24,7 @@ const REFUSED_AT_ONCE: [Case; 16] = [
     ("67108864 words", |x| dram_in("a", HUGE, signed(8)).at(x)),
     ("65536 words", |x| constant(regfile("r", HUGE).shape().len()) + x),
     ("1 to 1024", |_| row_in("row", HUGE, signed(8))[0]),
+    ("1 to 1024", |_| row_in("row", 0, signed(8))[0]),
     ("1 to 4096", |x| over(1 << 30).par(HUGE).sum(|i| x * i)),
     ("65536 copies", |x| nested(3, 4096, x)),
     ("65536 copies", |x| nested(100, 2, x)),

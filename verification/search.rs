@@ -79,6 +79,8 @@ fn a_budget_that_nothing_fits_is_an_unmet_goal() {
         workspace.millrace(&format!("explore {DOT} --sweep par=1,2 --budget 0.1%")).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("the budget is 83"));
+    let output = workspace.millrace("explore color --budget logic_cells=9 -o plan.json").output().unwrap();
+    assert_eq!((output.status.code(), workspace.files().len()), (Some(1), 0));
     workspace
         .assert_refuses(&mut workspace.millrace("explore dot --budget luts=9"), &["luts=9", "logic_cells"]);
 }

@@ -106,6 +106,15 @@ fn an_argument_that_counts_polls_is_taken_at_the_last_poll() {
 }
 
 #[test]
+fn an_output_at_the_very_last_poll_has_its_cycles_counted() {
+    let design = watchdog();
+    let run = |polls| design.sim().engine(Engine::Cycle).input("x", [7, 8]).idle_polls(polls).run().unwrap();
+    let (just, long) = (run(4), run(100));
+    assert_eq!(just.output("y"), [7, 8, -1]);
+    assert_eq!(just.cycles, long.cycles);
+}
+
+#[test]
 fn a_polled_stream_has_no_fixed_interface() {
     let error = watchdog().interface(Flow::Fixed).hardware().err().unwrap();
     assert!(error.message().ends_with("because `x` is polled"), "{error}");

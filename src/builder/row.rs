@@ -34,7 +34,10 @@ fn declare(name: &str, kind: PortKind, domain: Result<Option<Domain>>, length: u
 /// Declares an input stream whose every transfer is a row of `length` values.
 #[track_caller]
 pub fn rows_in(name: &str, length: usize, ty: impl Into<Type>) -> RowsIn {
-    RowsIn(declare(name, PortKind::StreamIn, ty.into().domain().map(Some), length), length.min(MAX_BEAT + 1))
+    RowsIn(
+        declare(name, PortKind::StreamIn, ty.into().domain().map(Some), length),
+        length.clamp(1, MAX_BEAT + 1),
+    )
 }
 
 /// Declares an input stream of rows and takes the next one.

@@ -79,7 +79,7 @@ pub enum Command {
         #[arg(long)]
         stage: Option<Stage>,
     },
-    /// Show the trade of error against area, and choose word lengths that meet a goal
+    /// Search parameters and word lengths against a budget and an accuracy goal
     Explore {
         #[command(flatten)]
         design: Subject,
@@ -250,9 +250,9 @@ pub struct Search {
     /// Write the chosen point's plan
     #[arg(short, long, value_name = "PLAN")]
     pub output: Option<PathBuf>,
-    /// What the design may take of the target: a share, and counts of logic_cells, flip_flops, dsps or brams
-    #[arg(long, default_value = "100%", value_name = "P%,KEY=N,..")]
-    pub budget: Budget,
+    /// What the design may take of the target: a share, and counts of logic_cells, flip_flops, dsps or brams [default: 100%]
+    #[arg(long, value_name = "P%,KEY=N,..")]
+    pub budget: Option<Budget>,
     /// Confirm the chosen point by synthesis
     #[arg(long)]
     pub synth: bool,

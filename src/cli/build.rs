@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::explore::Goal;
 use crate::hardware::{Buses, Options};
 use crate::ideal::Ideal;
-use crate::target::Dsp;
+use crate::target::{Dsp, Target};
 
 /// The fraction bits of an FPCore program for which nothing is asked.
 const DEFAULT_FRAC: i32 = 16;
@@ -52,9 +52,12 @@ impl Subject {
         Ok(Some(name).filter(|name| !name.is_empty()))
     }
 
-    /// The parameters of a design of the gallery. Any fault shows when it is written.
-    pub(super) fn declared(&self, recipes: &[Recipe]) -> Declared {
-        find(recipes, &self.design).map(|recipe| recipe.write(self.params()).0).unwrap_or_default()
+    /// The parameters of a design of the gallery, and any design's target. A fault shows when it is written.
+    pub(super) fn declared(&self, recipes: &[Recipe]) -> (Declared, Target) {
+        let (declared, written) =
+            find(recipes, &self.design).map(|recipe| recipe.write(self.params())).ok().unzip();
+        let own = written.and_then(|written| written.ok()?.options().device.target);
+        (declared.unwrap_or_default(), self.hardware.target.or(own).unwrap_or_default())
     }
 
     /// The design with its parameters, and with the options for its hardware.

@@ -78,9 +78,11 @@ fn answer(cli: &Cli, recipes: &[Recipe]) -> Result<Answer> {
             generate::generate(recipes, design, output.as_deref(), emit, *technique)
         }
         Command::Sim { design, data, engine, bench } => {
+            design.protect_from(data, bench)?;
             simulate::sim(&build(recipes, design)?, &design.subject.data, data, bench, *engine)
         }
         Command::Cosim { design, data, simulator, bench } => {
+            design.protect_from(data, bench)?;
             simulate::cosim(&build(recipes, design)?, &design.subject.data, data, bench, *simulator)
         }
         Command::Synth { design, time_limit } => {

@@ -39,9 +39,12 @@ impl Params {
     }
 
     /// Offers values of a parameter for `explore` to try. It should change only speed and area.
+    /// The last offer for a key counts.
     pub fn search(&self, key: &str, values: impl IntoIterator<Item: Display>) {
         let values = values.into_iter().map(|value| value.to_string()).collect();
-        self.declared.borrow_mut().knobs.push((key.into(), values));
+        let knobs = &mut self.declared.borrow_mut().knobs;
+        knobs.retain(|(other, _)| other != key);
+        knobs.push((key.into(), values));
     }
 
     /// A value of any type that can be read from text.

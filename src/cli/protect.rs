@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::args::{Choice, Subject};
+use super::args::{Bench, Choice, Data, Subject};
 use crate::error::{Error, Result};
 
 impl Subject {
@@ -21,5 +21,11 @@ impl Subject {
 impl Choice {
     pub fn protect(&self, output: &Path) -> Result<()> {
         self.subject.protect(self.plan.as_deref(), output)
+    }
+
+    /// The same for all that a simulation writes.
+    pub fn protect_from(&self, data: &Data, bench: &Bench) -> Result<()> {
+        let outputs = data.outputs.iter().map(|(_, path)| Path::new(path));
+        outputs.chain(bench.trace.as_deref()).try_for_each(|output| self.protect(output))
     }
 }

@@ -55,6 +55,11 @@ pub fn cosim(
 ) -> Result<Answer> {
     let outcome = bench.set_up(with_data(accel.cosim(), inputs, data)?).simulator(simulator).verdict()?;
     let Outcome { values_compared, cycles, mismatch, .. } = &outcome;
+    if *values_compared == 0 && mismatch.is_none() {
+        eprintln!(
+            "warning: nothing came out, so nothing was checked; give more data, or more `--idle-polls`"
+        );
+    }
     let verdict = if mismatch.is_none() { "matched" } else { "MISMATCH" };
     let headline = format!("{verdict}: {values_compared} values compared, {} cycles\n", cycles.unwrap_or(0));
     let (text, mut json) = in_cycles(headline, &outcome);

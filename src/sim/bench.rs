@@ -49,7 +49,7 @@ pub struct Bench<'a> {
     /// For how many cycles nothing has happened but that DRAM took its time, and for how many not even that.
     resting: u32,
     quiet: u32,
-    /// The cycles up to `done`, or to the last output before a timed design runs dry.
+    /// The cycles up to `done`, or to the last output that counts.
     pub cycles: u64,
     seconds: f64,
     tally: Tally<'a>,
@@ -86,7 +86,7 @@ impl<'a> Bench<'a> {
             deposit(&mut driven[pins.of_signal(Signal::Data(id)).words()], 0, port.format, &given[id][0]);
         }
         let source = |stream| Source { stream, payloads: Vec::new(), next: 0, closed: false };
-        let sink = |stream| Sink { stream, offer: Offer::default(), payloads: Vec::new() };
+        let sink = |stream| Sink { stream, offer: Offer::default(), payloads: Vec::new(), late: Vec::new() };
         let mut bench = Self {
             device,
             circuit,
@@ -178,6 +178,14 @@ impl<'a> Bench<'a> {
     /// Whether an argument shows this value. A timed design goes on polling, so there it may have passed.
     pub fn has_shown(&self, port: PortId, value: &Fixed) -> bool {
         self.arg(port) == *value || self.last_args.contains(&(port, value.clone()))
+    }
+
+    /// Drops the `outputs` that a timed design has sent beyond the model's, and counts the cycles of the rest.
+    pub fn drop_extra_outputs(&mut self) {
+        for Sink { stream, late, .. } in &self.sinks {
+            let extra = self.outputs[stream.port].drain(..).len() / stream.fields();
+            self.cycles = late.iter().rev().nth(extra).map_or(self.cycles, |&last| last.max(self.cycles));
+        }
     }
 
     /// Adds the figures to the outcome, and flushes the waveform.
@@ -330,6 +338,7 @@ impl<'a> Bench<'a> {
                 return Err(format!("`{name}` withdrew or changed a value before it was taken"));
             } else if is_valid && is_ready {
                 sink.take(sampled);
+                sink.late.extend(self.has_run_dry.then_some(self.now));
                 has_sent = true;
             }
             (offers, withholds) = (offers || is_valid, withholds || (is_valid && !is_ready));

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::fixed::{Domain, Fixed, Real};
 use crate::ir::Port;
 
+const LONGEST_SHOWN: usize = 60;
 const RESIZE: &str = "`list` shows the parameters that set a design's sizes, and `--set` changes them";
 
 /// Values that the user gave.
@@ -271,6 +272,10 @@ impl<'a> Feed<'a> {
     #[cold]
     fn outside(&mut self, value: &Real) -> Error {
         self.has_failed = true;
+        let value = match value.to_string() {
+            long if long.len() > LONGEST_SHOWN => format!("{long:.12}... ({} characters)", long.len()),
+            short => short,
+        };
         let cause = format!("{value} is outside {}, the range of `{}`", self.domain.bounds(), self.port.name);
         self.error(&cause).at(self.port.site).help("scale the data, or widen the port's type")
     }

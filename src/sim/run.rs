@@ -1,6 +1,5 @@
 //! Drives the engines in turns: the model leads, and the hardware catches up and is compared.
 
-use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
 
@@ -125,7 +124,7 @@ impl<'a> Run<'a> {
             self.catch_up(bench, Self::is_behind)?;
             let deadline = bench.free_cycles + BATCH as u64;
             self.catch_up(bench, |run, bench| run.owes_argument(bench) && bench.free_cycles < deadline)?;
-            bench.outputs.iter_mut().for_each(VecDeque::clear);
+            bench.drop_extra_outputs();
         } else {
             self.catch_up(bench, |_, bench| bench.outputs.iter().all(|extra| extra.is_empty()))?;
         }

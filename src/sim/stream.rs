@@ -121,6 +121,8 @@ pub struct Sink {
     pub stream: Stream,
     pub offer: Offer,
     pub payloads: Vec<u32>,
+    /// The cycle of each transfer since a timed design ran dry.
+    pub late: Vec<u64>,
 }
 
 impl Sink {

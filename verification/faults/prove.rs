@@ -55,8 +55,9 @@ pub fn is_harmless(hardware: &Hardware, changed: &str) -> bool {
         write_aiger -zinit miter.aig";
     workspace.write("miter.ys", script);
     workspace.tool("yosys", "-q miter.ys");
-    workspace.write("prove.abc", "read miter.aig; strash; scleanup; scorr -F 2; pdr");
-    let proof = workspace.command("timeout", &format!("{SECONDS} yosys-abc -f prove.abc")).output().unwrap();
+    workspace.write("prove.abc", "read miter.aig; strash; scleanup; lcorr; dc2; &get; &scorr; &put; pdr -t");
+    let proof =
+        workspace.command("prlimit", &format!("--cpu={SECONDS} yosys-abc -f prove.abc")).output().unwrap();
     String::from_utf8_lossy(&proof.stdout).contains("Property proved")
 }
 

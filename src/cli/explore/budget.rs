@@ -14,11 +14,13 @@ pub struct Budget {
     counts: [Option<u64>; 4],
 }
 
+const WHOLE: Budget = Budget { share: 1.0, counts: [None; 4] };
+
 impl FromStr for Budget {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut budget = Self { share: 1.0, counts: [None; 4] };
+        let mut budget = WHOLE;
         for part in text.split(',').map(str::trim) {
             let faulty =
                 || format!("`{part}` is neither a share such as 50%, nor a count of {}", KEYS.join(", "));
@@ -51,8 +53,7 @@ impl Allowance {
 
 impl Explorer<'_> {
     pub(super) fn budget(&self) -> Allowance {
-        let (Budget { share, counts }, all) =
-            (self.search.budget, self.subject.hardware.target.unwrap_or_default().capacity());
+        let (Budget { share, counts }, all) = (self.search.budget.unwrap_or(WHOLE), self.target.capacity());
         Allowance(std::array::from_fn(|kind| {
             counts[kind].unwrap_or((all.counts()[kind].1 as f64 * share) as u64)
         }))

@@ -21,11 +21,13 @@ use crate::choices::PrecisionPlan;
 use crate::data::Staged;
 use crate::error::{Error, Result};
 use crate::sim::Engine;
+use crate::target::Target;
 
 struct Explorer<'a> {
     recipes: &'a [Recipe],
     subject: &'a Subject,
     search: &'a Search,
+    target: Target,
 }
 
 struct Found {
@@ -35,7 +37,8 @@ struct Found {
 }
 
 pub fn explore(recipes: &[Recipe], subject: &Subject, search: &Search) -> Result<Answer> {
-    let explorer = Explorer { recipes, subject, search };
+    let (declared, target) = subject.declared(recipes);
+    let explorer = Explorer { recipes, subject, search, target };
     if let Some(path) = &search.output {
         let swept =
             search.sweeps.iter().flat_map(|(_, values)| values.split(',')).map(|it| Path::new(it.trim()));
@@ -43,7 +46,7 @@ pub fn explore(recipes: &[Recipe], subject: &Subject, search: &Search) -> Result
         // A path that cannot be written is better found before the search than after it.
         drop(Staged::new(path)?);
     }
-    let space = explorer.space()?;
+    let space = explorer.space(declared)?;
     let Found { rows, chosen } = match &space {
         Some(space) => explorer.search(space)?,
         None => explorer.trade_off()?,
@@ -73,6 +76,14 @@ pub fn explore(recipes: &[Recipe], subject: &Subject, search: &Search) -> Result
     if let Some(path) = search.output.as_ref().filter(|_| failure.is_none()) {
         plan.write(path)?;
         text += &format!("wrote {}\n", path.display());
+        let swept = space.iter().flat_map(|space| space.flags(&rows[place].settings));
+        let again: String = subject
+            .settings
+            .iter()
+            .map(|(key, value)| format!(" --set {key}={value}"))
+            .chain(swept)
+            .collect();
+        text += &if again.is_empty() { again } else { format!("with `--plan`, give again:{again}\n") };
     }
     Ok(Answer { text, json, failure })
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::explore::{Goal, Point};
 
 impl Explorer<'_> {
-    /// The smallest that meets the goal is chosen.
+    /// The smallest that meets the goal and any budget is chosen.
     pub(super) fn trade_off(&self) -> Result<Found> {
         let written = self.subject.written(self.recipes)?;
         let ideal = written.ideal();
@@ -42,10 +42,17 @@ impl Explorer<'_> {
             is_on_front: false,
         };
         let rows = points.iter().map(row).collect();
-        let chosen = points.into_iter().enumerate().find_map(|(place, (_, accel))| {
-            let plan = accel.as_ref()?.precision();
+        // Products may count as logic here, so the whole device is no limit unless it is asked for.
+        let excess = |point: &Point| self.search.budget.and_then(|_| self.budget().excess(point.estimate));
+        let lack = points.iter().find(|(_, accel)| accel.is_some()).and_then(|(point, _)| excess(point));
+        let chosen = points.into_iter().enumerate().find_map(|(place, (point, accel))| {
+            let plan = accel.as_ref().filter(|_| excess(&point).is_none())?.precision();
             Some((place, accel?, plan))
         });
+        if let (None, Some(lack)) = (&chosen, lack) {
+            return Err(Error::unmet("no point fits the budget and meets the goal")
+                .note(format!("the smallest: {lack}")));
+        }
         Ok(Found { rows, chosen })
     }
 }

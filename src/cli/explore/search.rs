@@ -109,7 +109,7 @@ impl Explorer<'_> {
             .filter_map(Figures::microseconds);
         let most = (bar.fold(f64::INFINITY, f64::min) * mhz).round() as u64;
         let cycles = match rivals.is_none() || self.fits(&point) {
-            true => subject.data.feed(accel.sim())?.cycles_within(most)?,
+            true => subject.data.feed(accel.sim())?.cycles_within(most)?.filter(|&cycles| cycles > 0),
             false => None,
         };
         let figures = Figures { point, cycles, mhz: Some(mhz) };

@@ -3,6 +3,7 @@
 use super::Explorer;
 use super::row::Settings;
 use crate::cli::args::{Subject, number};
+use crate::cli::params::Declared;
 use crate::error::{Error, Result};
 
 const MAX_POINTS: usize = 1 << 16;
@@ -18,10 +19,13 @@ pub struct Space {
 
 impl Explorer<'_> {
     /// Each combination of the sweeps, or else of the values that the design offers for what is not set.
-    pub(super) fn space(&self) -> Result<Option<Space>> {
+    pub(super) fn space(&self, declared: Declared) -> Result<Option<Space>> {
         let (subject, is_given) = (self.subject, !self.search.sweeps.is_empty());
-        let is_set = |key: &str| subject.settings.iter().any(|(set, _)| set == key);
-        let declared = subject.declared(self.recipes);
+        let is_set = |key: &str| match key {
+            "clock" if subject.hardware.clock.is_some() => true,
+            "bus_bits" if subject.hardware.bus_bits.is_some() => true,
+            _ => subject.settings.iter().any(|(set, _)| set == key),
+        };
         let listed = |(key, values): &(String, String)| {
             (key.clone(), values.split(',').map(|it| it.trim().into()).collect())
         };
@@ -33,6 +37,11 @@ impl Explorer<'_> {
         for (key, values) in &axes {
             if points[0].contains_key(key) || is_set(key) {
                 return Err(Error::new(format!("`{key}` is swept, and also given elsewhere")));
+            } else if values.is_empty() {
+                return Err(Error::new(format!(
+                    "`{}` offers no values of `{key}` to search",
+                    subject.design
+                )));
             } else if points.len() * values.len() > MAX_POINTS {
                 return Err(Error::new(format!("the search is past the limit of {MAX_POINTS} points")));
             }
@@ -51,6 +60,12 @@ impl Space {
     /// The settings that are the design's own.
     pub fn parameters(&self, settings: &Settings) -> Settings {
         settings.clone().into_iter().filter(|(key, _)| !self.options.contains(&key.as_str())).collect()
+    }
+
+    /// The swept options that a plan does not hold.
+    pub fn flags(&self, settings: &Settings) -> impl Iterator<Item = String> {
+        let options = self.options.iter().filter(|&&key| key != "max_error");
+        options.filter_map(|key| Some(format!(" --{} {}", key.replace('_', "-"), settings.get(*key)?)))
     }
 
     /// What the user would give to get a point's design.

@@ -31,7 +31,8 @@ pub fn new(options: &NewCrate) -> Result<Answer> {
         return Err(Error::in_file(path, "this file exists already")
             .help(format!("choose another folder, or add `{dependency}` to a crate that you have")));
     }
-    files.extend(Some((folder.join(".gitignore"), "/target\n")).filter(|(path, _)| !is_taken(path)));
+    files
+        .extend(Some((folder.join(".gitignore"), "/target\n/hdl_out\n")).filter(|(path, _)| !is_taken(path)));
 
     fs::create_dir_all(folder.join("src")).map_err(|cause| Error::in_file(folder, cause))?;
     let staged = files.iter().map(|(path, text)| Staged::with_bytes(path, text.as_bytes()));
@@ -58,6 +59,11 @@ fn checked(name: String) -> Result<String> {
     if is_word && !TAKEN_NAMES.contains(&name.as_str()) {
         return Ok(name);
     }
+    let why = if is_word {
+        "Cargo or the dependency has this one"
+    } else {
+        "a letter, and then letters, digits, `-` or `_`"
+    };
     Err(Error::new(format!("{name:?} cannot be the crate's name"))
-        .help("give another with `--name`: a letter, and then letters, digits, `-` or `_`"))
+        .help(format!("give another with `--name`: {why}")))
 }

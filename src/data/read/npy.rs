@@ -54,7 +54,7 @@ fn check_header(start: &[u8]) -> Result<(), Cause> {
     let text = rest.get(..length as usize).ok_or("the header is cut short or too long")?;
     let text = String::from_utf8_lossy(text);
     if text.contains('[') || text.matches(['(', '{']).count() > 2 {
-        return Err(format!("an array of records cannot be read; {NOT_NUMBERS}").into());
+        return Err(format!("an array of records or dates cannot be read; {NOT_NUMBERS}").into());
     }
     let shape = text.split(['(', ')']).nth(1).unwrap_or_default();
     let mut axes = shape.split(',').map(str::trim).filter(|axis| !axis.is_empty());

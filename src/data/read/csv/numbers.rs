@@ -5,7 +5,8 @@ use crate::error::{Error, Result};
 use crate::fixed::Real;
 
 /// What programs write in place of a number.
-const PLACEHOLDERS: [&str; 9] = ["nan", "inf", "infinity", "∞", "na", "n/a", "null", "none", ""];
+const PLACEHOLDERS: [&str; 12] =
+    ["nan", "inf", "infinity", "∞", "na", "n/a", "null", "none", "missing", "true", "false", ""];
 
 /// Reads the cells of one file.
 pub(super) struct Numbers {
