@@ -83,8 +83,9 @@ fn both_drivers_get_the_results_of_the_reference_from_verilator() {
     workspace.write("model.cpp", include_str!("model.cpp"));
     workspace.write("main.c", include_str!("mixer.c"));
     workspace.write("main.py", include_str!("mixer.py"));
-    let shared =
-        "-CFLAGS -fPIC -LDFLAGS -shared -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0 -o ../model.so";
+    // A Verilator from conda brings a compiler whose library is newer than the one that Python loads.
+    let shared = "-CFLAGS -fPIC -LDFLAGS -shared -LDFLAGS -static-libstdc++ \
+        -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0 -o ../model.so";
     workspace.tool("verilator", &format!("--cc --exe --build {shared} mixer.v model.cpp"));
     let strictly = "-std=c99 -pedantic -Wall -Wextra -Werror";
     workspace.tool("cc", &format!("{strictly} main.c mixer_driver.c ./model.so -lm -o main"));
