@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
     /// `start` takes a seed and where the waveform goes.
     pub fn beside<'d>(
         mut self,
-        circuit: &'d Circuit,
+        circuit: &Circuit,
         start: impl FnOnce(u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,
     ) -> Result<Outcome> {
         let (conditions, trace) = (self.setup.conditions, self.trace.take());
