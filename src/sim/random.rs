@@ -13,8 +13,8 @@ pub struct Random {
     /// How many values the range has.
     count: UBig,
     corners: Vec<Fixed>,
-    /// The corners that are still to come, one each, at the start of a stream.
-    opening: usize,
+    /// The corners that are still to come at the start of a stream. Each seed meets the reset with another.
+    opening: Vec<Fixed>,
     /// A corner that is being held, and for how much longer. Sums reach their ends that way.
     run: (usize, u32),
 }
@@ -26,16 +26,15 @@ impl Random {
             vec![max.clone(), min.clone(), Fixed::ZERO, step.clone(), -&step, min + &step, max - &step];
         corners.retain(|corner| range.contains(corner));
         let count = UBig::try_from((max - min).raw(frac) + 1).unwrap_or(UBig::ONE);
-        let opening = if opens_with_corners { corners.len() } else { 0 };
+        let mut opening = if opens_with_corners { corners.clone() } else { Vec::new() };
+        Rng::with_seed(!seed).shuffle(&mut opening);
         Self { rng: Rng::with_seed(seed), frac, min: min.raw(frac), count, corners, opening, run: (0, 0) }
     }
 
     pub fn next(&mut self) -> Fixed {
-        if self.opening > 0 {
-            self.opening -= 1;
-            return self.corners[self.opening].clone();
-        }
-        if self.run.1 == 0 {
+        if let Some(corner) = self.opening.pop() {
+            return corner;
+        } else if self.run.1 == 0 {
             self.run = match self.rng.u8(..) {
                 0 => (self.rng.usize(..2), self.rng.u32(2..48)),
                 1..24 => (self.rng.usize(..self.corners.len()), 1),

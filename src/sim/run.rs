@@ -72,7 +72,14 @@ impl<'a> Run<'a> {
             let control = cycle::control(self.design, circuit, self.expected_cycles())?;
             device = Box::new(Lockstep::new(device, control, circuit));
         }
-        let mut bench = Bench::new(device, circuit, conditions, &std::mem::take(&mut self.ports.given))?;
+        let mut bench = match Bench::new(device, circuit, conditions, &std::mem::take(&mut self.ports.given))
+        {
+            Err(error) if error.kind() == ErrorKind::Mismatch => {
+                self.outcome.mismatch = Some(error);
+                return self.finish();
+            }
+            started => started?,
+        };
         let result = self.in_step(&mut bench);
         bench.finish(&mut self.outcome)?;
         match result {

@@ -13,7 +13,7 @@ use crate::support::gallery::build;
 use crate::support::setting;
 
 /// Streams, tables, function units, feedback, reactive control and DRAM, in designs that build quickly.
-/// The arrays are ragged, and long enough to fill the queues.
+/// The arrays are ragged, and long enough to fill the queues. The transform is small enough for the prover.
 const DESIGNS: [&str; 16] = [
     "fir",
     "matvec",
@@ -25,7 +25,7 @@ const DESIGNS: [&str; 16] = [
     "cic",
     "resample",
     "copy",
-    "fft n=8",
+    "fft n=4 bits=6",
     "arbiter",
     "shared_resource",
     "dot n=3001 tile=50 par=2",
