@@ -167,13 +167,17 @@ impl<'a> Ports<'a> {
 
     /// About how many iterations the run will take.
     pub fn expected_steps(&self, accel: &Accel) -> u64 {
-        let runs =
-            if self.design.tree.is_endless() { self.progress().1.unwrap_or(UNKNOWN_LENGTH) } else { 1 };
+        let transfers = |feed: &Feed<'_>| Some(feed.length()? / feed.port.values() as u64);
+        let runs = if self.design.tree.is_endless() {
+            self.longest().and_then(transfers).unwrap_or(UNKNOWN_LENGTH)
+        } else {
+            1
+        };
         runs.saturating_mul(accel.steps_per_run())
     }
 
     pub fn report(&self, progress: &mut dyn FnMut(u64, Option<u64>)) {
-        let (read, length) = self.progress();
+        let (read, length) = self.longest().map_or((0, None), |feed| (feed.count, feed.length()));
         progress(read, length.filter(|_| self.design.tree.is_endless()));
     }
 
@@ -191,11 +195,8 @@ impl<'a> Ports<'a> {
             .at(node.site))
     }
 
-    /// The values read from the longest stream, and how many it has if that is known.
-    fn progress(&self) -> (u64, Option<u64>) {
-        let streams = self.feeds.iter().zip(&self.design.ports).filter(|(_, port)| port.kind.is_stream());
-        let longest = streams.filter_map(|(feed, _)| feed.as_ref()).max_by_key(|feed| feed.length());
-        (longest.map_or(0, |feed| feed.count), longest.and_then(Feed::length))
+    fn longest(&self) -> Option<&Feed<'a>> {
+        self.feeds.iter().flatten().filter(|feed| feed.port.kind.is_stream()).max_by_key(|feed| feed.length())
     }
 
     /// Adds the counts to the outcome and, unless there was a mismatch, puts every file in place.
