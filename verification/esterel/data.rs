@@ -49,7 +49,8 @@ fn a_faulty_header_is_refused() {
         ("1\n0\n0\n", ["its rows have 1 values", "`in`"]),
         ("A,a,O1\n0,0,0\n2,0,0\n", ["row 3, column 1", "2 is outside"]),
         ("O1,a,A\n1.5,0,0\n", ["row 2, column 1", "1.5 is outside [0, 1]"]),
-        ("O1,a,A\nTrue,False,False\n", ["holds no values", "1 or 0 for true or false"]),
+        ("O1,a,A\nTrue,False,False\n", ["row 2, column 1", "`True` is not a number"]),
+        ("O1,a,A\nyes,no,no\n", ["holds no values", "1 or 0 for true or false"]),
     ] {
         workspace.write("in.csv", text);
         workspace.assert_refuses(&mut workspace.millrace(SIM), &parts);
