@@ -23,6 +23,7 @@ impl Simulation<'_> {
         let (accel, conditions) = (self.accel, self.conditions);
         if accel.design.is_timed() {
             // Only the software model can tell which of its outputs is the last.
+            (self.files, self.trace) = (Vec::new(), None);
             return Ok(self.engine(Engine::Cycle).keep(0).run()?.cycles.filter(|&cycles| cycles <= most));
         }
         conditions.check(accel.options.flow)?;

@@ -77,12 +77,8 @@ pub fn explore(recipes: &[Recipe], subject: &Subject, search: &Search) -> Result
         plan.write(path)?;
         text += &format!("wrote {}\n", path.display());
         let swept = space.iter().flat_map(|space| space.flags(&rows[place].settings));
-        let again: String = subject
-            .settings
-            .iter()
-            .map(|(key, value)| format!(" --set {key}={value}"))
-            .chain(swept)
-            .collect();
+        let again: String =
+            subject.settings.iter().map(|(key, _)| format!(" --set {key}=..")).chain(swept).collect();
         text += &if again.is_empty() { again } else { format!("with `--plan`, give again:{again}\n") };
     }
     Ok(Answer { text, json, failure })
