@@ -77,9 +77,7 @@ impl Subdivision {
         let is_exhaustive = care == Care::Thorough && points <= FEW_POINTS;
         let (least_splits, budget) =
             if is_exhaustive { (usize::MAX, 2 * budget) } else { (32 * whole.len().min(8), budget) };
-        // So few evaluations could not halve each axis a few times.
-        let evaluations =
-            Some(budget / self.cone.members.len()).filter(|&it| it >= 8 * whole.len().pow(2)).unwrap_or(0);
+        let evaluations = budget / self.cone.members.len();
         let at_most = Peak { bound: bound(&whole), region: whole.clone() };
         let effort = Effort { evaluations, least_splits, too_little: (0.0, 1e-3) };
         let found = peak(&whole, &fracs, effort, bound).0;

@@ -37,6 +37,8 @@ pub fn peak(
     mut bound: impl FnMut(&Region) -> f64,
 ) -> (Peak, usize) {
     let mut parts = BinaryHeap::from([Peak { bound: bound(whole), region: whole.clone() }]);
+    // Evaluations that could not halve each axis a few times would gain next to nothing.
+    let is_futile = effort.evaluations < 8 * whole.len().pow(2);
     let (mut evaluations, mut marks, mut axes) = (1, Vec::new(), Vec::new());
     loop {
         let top = parts.pop().expect("a part gives way only to its halves");
@@ -50,7 +52,7 @@ pub fn peak(
         let share = |axis: usize| top.region[axis].width() / whole[axis].width();
         axes.sort_by(|a, b| share(b.0).total_cmp(&share(a.0)));
         axes.truncate(AXES_TRIED);
-        if has_stalled || axes.is_empty() || evaluations + 2 * axes.len() > effort.evaluations {
+        if is_futile || has_stalled || axes.is_empty() || evaluations + 2 * axes.len() > effort.evaluations {
             return (top, evaluations);
         }
         evaluations += 2 * axes.len();
