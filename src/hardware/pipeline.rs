@@ -55,7 +55,14 @@ pub fn build(
     }
     let ends = kernel.actions().any(|(_, action)| matches!(action, Action::Finish));
     let finished = ends.then(|| netlist.flag(format_compact!("{}_finished", kernel.name), shared.clear));
+    let mut cells = kernel.cells.clone();
+    cells.sort_by_key(|&id| (kernel.graph[id].constant().is_none(), pipeline.stages[id]));
+    let mut needed_until = IndexVec::from_vec(vec![0; kernel.graph.cells.len()]);
+    for &id in &cells {
+        kernel.graph[id].args.iter().for_each(|&arg| needed_until[arg] = pipeline.stages[id]);
+    }
     let mut builder = Builder {
+        needed_until,
         latest: vec![(0, Id::FALSE); kernel.graph.cells.len()].into(),
         status: Status { moving: Id::FALSE, finished, counts: Vec::new() },
         waits: vec![Vec::new(); blocks.len()],
@@ -72,8 +79,6 @@ pub fn build(
         goes,
     };
     let moves = builder.valid_bits();
-    let mut cells = kernel.cells.clone();
-    cells.sort_by_key(|&id| (kernel.graph[id].constant().is_none(), pipeline.stages[id]));
     cells.into_iter().for_each(|id| builder.cell(id));
     builder.connect_reads();
     builder.connect_stalls();
@@ -99,7 +104,7 @@ struct Builder<'a> {
     /// Whether each stage may move, and whether it holds a step.
     goes: Vec<Id>,
     valids: Vec<Id>,
-    /// That a step leaves a stage with an action.
+    /// That a step leaves a stage, wherever anything depends on that.
     fires: Vec<Id>,
     /// What each stage may be waiting for.
     waits: Vec<Vec<Id>>,
@@ -107,6 +112,8 @@ struct Builder<'a> {
     pops: Vec<(ChannelId, usize, Id, usize)>,
     /// The furthest stage that each cell's value has been taken to, and its net there.
     latest: IndexVec<Id, (u32, Id)>,
+    /// The last stage that uses each.
+    needed_until: IndexVec<Id, u32>,
     writes: FxHashMap<MemoryId, Vec<(Id, [Id; 3])>>,
     reads: Vec<Read>,
     status: Status,
@@ -187,12 +194,27 @@ impl Builder<'_> {
         )
     }
 
+    /// That a step leaves a stage.
+    fn fires(&mut self, stage: usize) -> Id {
+        let fires = self.netlist.graph.and(self.valids[stage], self.goes[stage]);
+        self.fires.push(fires);
+        self.netlist.name(fires, format_compact!("{}_fire{stage}", self.pipeline.kernel.name))
+    }
+
     /// A cell's value in a stage. Stages are asked for in rising order.
     fn at(&mut self, cell: Id, stage: u32) -> Id {
         let (mut reached, mut net) = self.latest[cell];
         let origin =
             std::mem::replace(&mut self.netlist.graph.origin, self.pipeline.kernel.graph[cell].origin);
         while reached < stage {
+            // Steps are an interval apart, so one register can keep a value for that many stages.
+            let kept = self.pipeline.interval.min(self.needed_until[cell].saturating_sub(reached));
+            if kept > 1 {
+                let fires = self.fires(reached as usize);
+                net = self.netlist.delayed(self.label(cell, reached + 1), net, fires);
+                reached += kept;
+                continue;
+            }
             let (enable, ty) = (self.goes[reached as usize + 1], self.netlist.graph[net].ty);
             let steps = self.goes[reached as usize + 1..=stage as usize]
                 .partition_point(|&goes| goes == enable) as u32;
@@ -261,11 +283,8 @@ impl Builder<'_> {
     }
 
     fn action(&mut self, id: Id, action: &Action, args: &[Id]) -> Id {
-        let (stage, netlist, shared) =
-            (self.pipeline.stages[id] as usize, &mut *self.netlist, &mut *self.shared);
-        let fires = netlist.graph.and(self.valids[stage], self.goes[stage]);
-        netlist.name(fires, format_compact!("{}_fire{stage}", self.pipeline.kernel.name));
-        self.fires.push(fires);
+        let stage = self.pipeline.stages[id] as usize;
+        let (fires, netlist, shared) = (self.fires(stage), &mut *self.netlist, &mut *self.shared);
         let acts = netlist.graph.and(fires, args[0]);
         match *action {
             Action::Arg(port) => return shared.args[&port],

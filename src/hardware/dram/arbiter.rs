@@ -153,7 +153,17 @@ impl Master<'_> {
             (graph.is(client, number), base)
         };
         let bases: Vec<_> = clients.iter().enumerate().map(base).collect();
-        let (base, page) = (graph.one_of(&bases), graph.shift(beat, -(within as i32)));
+        let mut chosen = [graph.one_of(&bases), beat, last, is_granted];
+        // A choice among many addresses leaves no time for the long sum.
+        if self.netlist.fabric.is_hurried() && clients.len() > 2 {
+            let is_chosen = self.register(&format!("{name}_is_chosen"), 1);
+            for (net, role) in chosen.iter_mut().zip(["base", "beat", "last"]) {
+                *net = self.netlist.delayed(format!("{name}_chosen_{role}"), *net, has_room);
+            }
+            chosen[3] = self.netlist.load(is_chosen, is_granted, has_room);
+        }
+        let ([base, beat, last, is_granted], graph) = (chosen, &mut self.netlist.graph);
+        let page = graph.shift(beat, -(within as i32));
         let page = graph.add(base, page);
         let (burst, loads) = (
             graph.pack(&[(last, 8), (beat, within), (page, beats.bits - within)]),
@@ -187,7 +197,7 @@ impl Master<'_> {
             .zip(able)
             .map(|(client, &able)| graph.and(self.shared.links[client.bursts].has_word, able))
             .collect();
-        let (mut to, mut is_taken) = (vec![Id::FALSE; clients.len()], graph.not(has_room));
+        let (mut winners, mut is_taken) = (vec![Id::FALSE; clients.len()], Id::FALSE);
         // Those after the one that was served last have the first turn.
         for (is_first_turn, number) in
             [true, false].into_iter().flat_map(|turn| (0..clients.len()).map(move |number| (turn, number)))
@@ -195,15 +205,17 @@ impl Master<'_> {
             let is_due = if is_first_turn { graph.less(previous, numbers[number]) } else { Id::TRUE };
             let claims = graph.and(asks[number], is_due);
             let wins = graph.and_not(claims, is_taken);
-            (to[number], is_taken) = (graph.or(to[number], wins), graph.or(is_taken, claims));
+            (winners[number], is_taken) = (graph.or(winners[number], wins), graph.or(is_taken, claims));
         }
         let fronts: Vec<_> = clients
             .iter()
-            .zip(&to)
+            .zip(&winners)
             .map(|(client, &wins)| (wins, self.shared.links[client.bursts].front))
             .collect();
-        let (any, burst) = (graph.any(&to), graph.one_of(&fronts));
-        let client = graph.one_of(&to.iter().copied().zip(numbers).collect::<Vec<_>>());
+        let (is_asked, burst) = (graph.any(&asks), graph.one_of(&fronts));
+        let client = graph.one_of(&winners.iter().copied().zip(numbers).collect::<Vec<_>>());
+        let to: Vec<Id> = winners.iter().map(|&wins| graph.and(wins, has_room)).collect();
+        let any = graph.and(is_asked, has_room);
         clients.iter().zip(&to).for_each(|(client, &wins)| self.shared.links[client.bursts].pops.push(wins));
         self.netlist.load(held, burst, any);
         self.netlist.load(previous, client, any);
