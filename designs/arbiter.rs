@@ -5,7 +5,7 @@ pub fn design(params: &Params) -> Result<Accel> {
     let timeout = params.within("timeout", 8, 1..=1 << 20);
     accel("arbiter", || {
         let [(a_waits, a), (b_waits, b)] = ["a", "b"].map(request);
-        let grants = react(["a_granted", "b_granted"], |[to_a, to_b]| {
+        let [serves_a, serves_b] = react(["a_granted", "b_granted"], |[to_a, to_b]| {
             // A stream keeps its turn until it pauses, or until the other has waited too long.
             let turn = |grant, waits: Bit, rival: Bit| {
                 present(waits, sustain(grant).abort(!waits).abort(nth(timeout, rival)), pause())
@@ -13,11 +13,11 @@ pub fn design(params: &Params) -> Result<Accel> {
             let (a, b) = (a_waits.get(), b_waits.get());
             (turn(to_a, a, b) >> turn(to_b, b, a)).forever()
         });
-        let x = mux(grants[0], a.get(), b.get());
+        let x = mux(serves_a, a.get(), b.get());
         let square = (x * x).round(15);
-        for ((name, waits), granted) in [("a_squared", a_waits), ("b_squared", b_waits)].into_iter().zip(grants) {
+        for (name, waits, is_served) in [("a_squared", a_waits, serves_a), ("b_squared", b_waits, serves_b)] {
             let result = output(name);
-            when(granted, || {
+            when(is_served, || {
                 result.write(square);
                 waits.set(false);
             });

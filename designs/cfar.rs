@@ -5,9 +5,9 @@ use millrace::prelude::*;
 const THRESHOLD: usize = 100;
 
 pub fn design(params: &Params) -> Result<Accel> {
-    let shape: [usize; 3] = [("beams", 16), ("gates", 64), ("dopplers", 24)].map(|(key, it)| params.within(key, it, 1..=1 << 24));
-    let [beams, gates, dopplers] = shape;
-    let window = Window { cells: params.within("cells", 5, 1..=1024), guard: params.within("guard", 4, 0..=1024), dopplers };
+    let size = |key, default: usize| params.within(key, default, 1..=1 << 24);
+    let shape @ [beams, gates, dopplers] = [size("beams", 16), size("gates", 64), size("dopplers", 24)];
+    let window = Window::new(params, 5, 4, dopplers);
     let bits = params.within("bits", 16, 1..=64);
     let par = params.within("par", 32, 1..=256);
     params.search("par", [1, 2, 4, 8, 16, 32]);
@@ -24,24 +24,30 @@ pub fn design(params: &Params) -> Result<Accel> {
             // Zeros follow each beam, and stand for what lies past either edge.
             let cells: Vec<Reg> = (0..engines).map(|_| reg("cell", 0)).collect();
             when(step.lt(steps), || (0..engines).for_each(|k| cells[k].set(queues[k].pop())));
-            let targets = window.targets(&cells.iter().map(Reg::clone).map(Reg::get).map(|it| it * it).collect::<Vec<_>>());
+            let powers: Vec<Num> = cells.iter().map(|cell| cell.get()).map(|it| it * it).collect();
+            let targets = window.targets(&powers);
             let first = (beam * steps + step - lag) * engines;
             when(step.ge(lag), || (0..engines).for_each(|k| detections.write(first + k, targets[k])));
         };
-        parallel([&|| over(beams * steps).each(fetch), &|| {
-            over(beams).each(|beam| over(steps + lag).named("compute").each(|step| judge(beam, step)));
-        }]);
+        let scan = |beam: Num| over(steps + lag).named("compute").each(|step| judge(beam, step));
+        parallel([&|| over(beams * steps).each(fetch), &|| over(beams).each(scan)]);
     })
 }
 
 /// `cells` gates on each side, beyond `guard` gates that are left out. A gate has `dopplers` cells.
 pub struct Window {
-    pub cells: usize,
-    pub guard: usize,
-    pub dopplers: usize,
+    cells: usize,
+    guard: usize,
+    dopplers: usize,
 }
 
 impl Window {
+    /// From the parameters `cells` and `guard`, with these defaults.
+    pub fn new(params: &Params, cells: usize, guard: usize, dopplers: usize) -> Self {
+        let cells = params.within("cells", cells, 1..=1024);
+        Self { cells, guard: params.within("guard", guard, 0..=1024), dopplers }
+    }
+
     /// The steps from a cell to its verdict, with this many cells in a step.
     pub fn lag(&self, lanes: usize) -> usize {
         ((self.guard + self.cells) * self.dopplers).div_ceil(lanes)
@@ -53,7 +59,8 @@ impl Window {
         let ahead = earlier(&sums, centre - (self.guard + self.cells) * self.dopplers);
         let behind = earlier(&sums, centre + (self.guard + 1) * self.dopplers);
         let powers = earlier(powers, centre);
-        (0..powers.len()).map(|k| (powers[k] * 2 * self.cells).gt((ahead[k] + behind[k]) * THRESHOLD)).collect()
+        let is_target = |k: usize| (powers[k] * 2 * self.cells).gt((ahead[k] + behind[k]) * THRESHOLD);
+        (0..powers.len()).map(is_target).collect()
     }
 
     /// The sums over the last `gates` gates, by doubling.
@@ -71,5 +78,6 @@ impl Window {
 /// The values that came this many cells before these.
 fn earlier(lanes: &[Num], cells: usize) -> Vec<Num> {
     let count = lanes.len();
-    (0..count).map(|k| lanes[(k + count - cells % count) % count].delay(cells.saturating_sub(k).div_ceil(count))).collect()
+    let lane = |k: usize| lanes[(k + count - cells % count) % count];
+    (0..count).map(|k| lane(k).delay(cells.saturating_sub(k).div_ceil(count))).collect()
 }

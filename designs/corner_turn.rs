@@ -3,9 +3,11 @@ use millrace::prelude::*;
 
 /// Blocks of `a` come in by rows and leave by columns, and one is filled while the last is emptied.
 pub fn design(params: &Params) -> Result<Accel> {
-    let [rows, cols]: [usize; 2] = [("rows", 50), ("cols", 5000)].map(|(key, it)| params.within(key, it, 1..=1 << 26));
+    let rows: usize = params.within("rows", 50, 1..=1 << 26);
+    let cols: usize = params.within("cols", 5000, 1..=1 << 26);
     let par = params.within("par", 16, 1..=32);
-    let [height, width] = [("height", 768, rows), ("width", 320, cols)].map(|(key, it, most)| params.within(key, it, 1..=1 << 12).min(most));
+    let height = params.within("height", 768, 1..=1 << 12).min(rows);
+    let width = params.within("width", 320, 1..=1 << 12).min(cols);
     params.search("par", [1, 2, 4, 8, 16, 32]);
 
     accel("corner_turn", || {

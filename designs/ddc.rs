@@ -3,9 +3,11 @@ use std::f64::consts::TAU;
 use millrace::cli::Params;
 use millrace::prelude::*;
 
+use super::fir::{filter, low_pass};
+
 pub fn design(params: &Params) -> Result<Accel> {
     let rate: usize = params.within("rate", 4, 1..=1024);
-    let taps = params.list("taps", super::fir::low_pass(8 * rate as u32, 0.5 / rate as f64));
+    let taps = params.list("taps", low_pass(8 * rate as u32, 0.5 / rate as f64));
     let frac = params.within("bits", 16, 2..=32) - 1;
 
     accel("ddc", || {
@@ -19,9 +21,9 @@ pub fn design(params: &Params) -> Result<Accel> {
         let sin = turns.apply("sin", |turns| (-TAU * turns).sin());
         let mixed = (complex(cos.round(frac), sin.round(frac)) * x).round(frac);
 
-        let filter = |x: Num| sum(taps.iter().enumerate().map(|(k, tap)| constant(tap).round(frac) * x.delay(k)));
-        downsample([mixed.re, mixed.im].map(filter), rate, |parts| {
-            row_out("y", parts.map(|part| part.round(frac).saturate(-1.0..1.0)));
+        downsample(mixed.map(|part| filter(part, &taps, frac)), rate, |y| {
+            let y = y.round(frac).saturate(-1.0..1.0);
+            row_out("y", [y.re, y.im]);
         });
     })
 }

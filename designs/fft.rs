@@ -20,7 +20,8 @@ pub fn design(params: &Params) -> Result<Accel> {
             };
             let bin = fft.step(time, when_or(time.lt(blocks * n), complex(0, 0), read));
 
-            // A bin takes the word that has just been sent. Bit reversal undoes itself, so two orders alternate.
+            // A bin takes the word that has just been sent. Bit reversal undoes itself, so two
+            // orders alternate.
             let place = time + 1;
             let word = mux(place.bit(n.ilog2() as i32), fft.index(time), place % n);
             when(time.ge(fft.latency() + n), || {

@@ -9,10 +9,14 @@ pub fn design(params: &Params) -> Result<Accel> {
 
     accel("fir", || {
         let x = stream_in("x", fixed(-1.0..1.0, in_bits - 1));
-        let taps = taps.iter().map(|tap| constant(tap).round(coef_bits - 1));
-        let y = sum(taps.enumerate().map(|(k, h)| h * x.delay(k))).named("exact");
+        let y = filter(x, &taps, coef_bits - 1).named("exact");
         stream_out("y", out_bits.map_or(y, |bits| y.round(bits - 1).saturate(-1.0..1.0)));
     })
+}
+
+/// The exact output of a filter whose taps are rounded to `frac` fraction bits.
+pub fn filter(x: Num, taps: &[Real], frac: i32) -> Num {
+    sum(taps.iter().enumerate().map(|(k, tap)| constant(tap).round(frac) * x.delay(k)))
 }
 
 /// A Hamming-windowed sinc of an even length, with its cutoff as a share of the sample rate.

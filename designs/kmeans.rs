@@ -27,18 +27,10 @@ pub fn design(params: &Params) -> Result<Accel> {
             });
             over(k).each(|c| {
                 let count = counts.at(c);
-                when(count.gt(0), || over(dims).each(|d| centres.write((c, d), mean(sums.at((c, d)), count))));
+                let mean = |d: Num| (sums.at((c, d)) / count).floor().checked(0..=255);
+                when(count.gt(0), || over(dims).each(|d| centres.write((c, d), mean(d))));
             });
         });
         copy(&centres.par(1), &dram_out("centres", [k, dims]));
     })
-}
-
-/// A quotient that is known to fit 8 bits, by long division.
-fn mean(total: Num, count: Num) -> Num {
-    let step = |(quotient, rest): (Num, Num), bit: i32| {
-        let fits = rest.ge(count << bit);
-        (quotient + mux(fits, 1 << bit, 0), mux(fits, rest - (count << bit), rest))
-    };
-    (0..8).rev().fold((constant(0), total), step).0
 }

@@ -8,7 +8,8 @@ pub fn frac_for(terms: usize) -> i32 {
     (4.0 / tolerance).log2().ceil() as i32
 }
 
-/// Declares a matrix of complex numbers with parts in [-1, 1), and gives the way to read them, counting row by row.
+/// Declares a matrix of complex numbers with parts in [-1, 1), and gives the way to read them,
+/// counting row by row.
 pub fn numbers_in(name: &str, [rows, columns]: [usize; 2], frac: i32) -> impl Fn(Num) -> Complex {
     let array = dram_in(name, [rows, columns, 2], fixed(-1.0..1.0, frac)).complex().flat();
     move |i| complex(array.at(2 * i), array.at(2 * i + 1))

@@ -22,13 +22,15 @@ fn sort(n: usize, length: usize, value: &dyn Fn(Num) -> Num, out: &dyn Fn(Num, N
     let deal = |i: Num, value: Num| {
         when(i.bit(half.ilog2() as i32), || right.push(value)).otherwise(|| left.push(value));
     };
-    parallel([&|| sort(n, half, value, &deal), &|| over(n).tiles(length).each(|run| merge(run, [left, right], out))]);
+    let merge_runs = || over(n).tiles(length).each(|run| merge(run, [left, right], out));
+    parallel([&|| sort(n, half, value, &deal), &merge_runs]);
 }
 
 fn merge(run: Tile, halves: [Fifo; 2], out: &dyn Fn(Num, Num)) {
     let first = run.len.min(run.size / 2);
     // For each half: its least value, whether that is in hand, and how many more it has.
-    let sides = [first, run.len - first].map(|count| (reg("head", 0), reg("has_head", false), reg("unread", count)));
+    let side = |count: Num| (reg("head", 0), reg("has_head", false), reg("unread", count));
+    let sides = [first, run.len - first].map(side);
     over(run.len).each(|i| {
         for (half, (head, has_head, unread)) in halves.into_iter().zip(sides) {
             when(!has_head.get() & unread.get().gt(0), || {

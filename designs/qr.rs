@@ -31,7 +31,8 @@ pub fn design(params: &Params) -> Result<Accel> {
     accel("qr", || {
         let a = dram_in("a", [m, n, 2], fixed(-1.0..=1.0, frac)).complex();
         let (q, r) = (dram_out("q", [m, m, 2]).complex(), dram_out("r", [m, n, 2]).complex());
-        // The row that is to meet pivot row j waits in place j of `rows`. Its last place holds a finished row.
+        // The row that is to meet pivot row j waits in place j of `rows`. Its last place holds a
+        // finished row.
         let (pivots, rows) = (zeros("pivots", rank, width, par), zeros("rows", rank + 1, width, par));
         let write_q = |k: Num, i: Num, entry: Complex| {
             write(q, k, i, entry.conj().map(|part| part.checked(-2..2)));

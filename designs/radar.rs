@@ -2,6 +2,7 @@ use millrace::cli::Params;
 use millrace::prelude::*;
 
 use super::cfar::Window;
+use super::fir::filter;
 use super::matrices::numbers_in;
 
 /// The Barker code of 13 chips, whose sidelobes are 22 dB down.
@@ -9,12 +10,13 @@ const BARKER: [i32; 13] = [1, 1, 1, 1, 1, -1, -1, 1, 1, -1, 1, -1, 1];
 
 /// Each pulse's echo is as long as the gates and the code together, less one.
 pub fn design(params: &Params) -> Result<Accel> {
-    let [pulses, gates]: [usize; 2] = [("pulses", 16), ("gates", 64)].map(|(key, it)| params.within(key, it, 1..=1 << 12));
-    let code = params.list("code", BARKER);
-    let window = Window { cells: params.within("cells", 8, 1..=1024), guard: params.within("guard", 2, 0..=1024), dopplers: pulses };
+    let pulses: usize = params.within("pulses", 16, 1..=1 << 12);
+    let gates: usize = params.within("gates", 64, 1..=1 << 12);
+    let matched: Vec<Real> = params.list("code", BARKER).into_iter().rev().collect();
+    let window = Window::new(params, 8, 2, pulses);
     let frac = params.within("bits", 12, 2..=24) - 1;
     let plain = Fft::new(pulses, frac, frac + 1)?;
-    let (fft, tail, cells) = (plain.taking_bit_reversed(), code.len() - 1, gates * pulses);
+    let (fft, tail, cells) = (plain.taking_bit_reversed(), matched.len() - 1, gates * pulses);
 
     accel("radar", || {
         let echo = numbers_in("echo", [pulses, gates + tail], frac);
@@ -24,8 +26,8 @@ pub fn design(params: &Params) -> Result<Accel> {
         let turned = Sram::<Complex>::new("turned", [pulses, gates]);
         over(pulses).each(|pulse| {
             over(gates + tail).named("compress").each(|gate| {
-                let matched = |x: Num| sum(code.iter().rev().enumerate().map(|(k, chip)| constant(chip).round(frac) * x.delay(k)));
-                let compressed = echo(pulse * (gates + tail) + gate).map(matched).round(frac);
+                let sample = echo(pulse * (gates + tail) + gate);
+                let compressed = sample.map(|part| filter(part, &matched, frac)).round(frac);
                 when(gate.ge(tail), || turned.write((pulse, gate - tail), compressed));
             });
         });

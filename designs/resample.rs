@@ -11,7 +11,8 @@ pub fn design(params: &Params) -> Result<Accel> {
 
     accel("resample", || {
         let (x, y) = (input("x", fixed(-1.0..1.0, in_bits - 1)), output("y"));
-        let tap = |k: usize| taps.get(k).map(|tap| tap.round(coef_bits - 2, Rounding::Even)).unwrap_or_default();
+        let tap =
+            |k: usize| taps.get(k).map(|tap| tap.round(coef_bits - 2, Rounding::Even)).unwrap_or_default();
         let branch = |age: usize| table("taps", (0..up).map(|phase| tap(age * up + phase)));
         let recent = regfile("recent", taps.len().div_ceil(up));
 

@@ -5,7 +5,8 @@ use super::matrices::{frac_for, numbers_in, numbers_out};
 
 /// The next filter's samples and taps load while this one computes, `par` taps a cycle.
 pub fn design(params: &Params) -> Result<Accel> {
-    let [m, n, k]: [usize; 3] = [("m", 3), ("n", 64), ("k", 8)].map(|(key, size)| params.within(key, size, 1..=1 << 16));
+    let size = |key, default: usize| params.within(key, default, 1..=1 << 16);
+    let (m, n, k) = (size("m", 3), size("n", 64), size("k", 8));
     let par = params.within("par", 4, 1..=256).min(k);
     params.search("par", [1, 2, 4, 8]);
     let frac = frac_for(k);
@@ -18,8 +19,8 @@ pub fn design(params: &Params) -> Result<Accel> {
             let samples = indexed(n, |i| x(filter * n + i)).store("samples");
             let taps = indexed(k, |j| h(filter * k + j)).store("taps");
             over(length).named("convolve").each(|i| {
-                let product = |j: Num| taps.at(j) * when_or(j.le(i) & (i - j).lt(n), complex(0, 0), || samples.at(i - j));
-                let total = over(k).par(par).reduce(complex(0, 0), product, |a, b| a + b);
+                let sample = |j: Num| when_or(j.le(i) & (i - j).lt(n), complex(0, 0), || samples.at(i - j));
+                let total = over(k).par(par).reduce(complex(0, 0), |j| taps.at(j) * sample(j), |a, b| a + b);
                 y(filter * length + i, total.round(frac));
             });
         });

@@ -59,7 +59,7 @@ module fir (
   reg fir_valid5;
   wire net_1 = fir_go0 | (((fir_valid1 | fir_valid2) | (fir_valid3 | (fir_valid4 | fir_valid5))) & fir_go5);
 
-  // From "designs/fir.rs:13"
+  // From "designs/fir.rs:19"
   wire signed [16:0] sum_s0 = {x_delay_6[15], x_delay_6} + {x_delay_23[15], x_delay_23};
   wire signed [16:0] sum_s0_1 = {x_delay_12[15], x_delay_12} + {x_delay_17[15], x_delay_17};
   wire signed [21:0] sum_s0_2 = {{5{sum_s0[16]}}, sum_s0} + {sum_s0_1[16], sum_s0_1, 4'd0};
@@ -143,7 +143,7 @@ module fir (
   wire signed [31:0] exact_s3_1 = {{4{difference_s3[27]}}, difference_s3} - exact_s3;
   reg signed [31:0] exact_s4;
 
-  // From "designs/fir.rs:14"
+  // From "designs/fir.rs:13"
   wire net_2 = exact_s4[14] & (~(exact_s4[13:0] == 14'd0) | exact_s4[15]);
   wire signed [16:0] sum_s4 = exact_s4[31:15] + {16'd0, net_2};
   reg signed [16:0] sum_s5;
