@@ -84,6 +84,12 @@ impl Error {
         Self::new(format!("{}: {cause}", path.display()))
     }
 
+    /// The same, told of the file that the one it names stands for.
+    pub(crate) fn renamed(mut self, named: &Path, meant: &Path) -> Self {
+        self.0.message = self.0.message.replace(&*named.to_string_lossy(), &meant.to_string_lossy());
+        self
+    }
+
     fn of_kind(kind: ErrorKind, message: String) -> Self {
         Self(Box::new(Details {
             kind,

@@ -123,7 +123,7 @@ fn a_full_disk_keeps_the_old_outputs() {
         assert!(desk.filter("", line).output().unwrap().status.success());
         ["y out.csv", "run.vcd"].iter().for_each(|name| desk.0.write(name, "old"));
         // Under Icarus, only the waveform is too long.
-        let mut run = desk.filter(&room(if line.contains("trace") { 8 } else { 1 }), line);
-        desk.0.assert_refuses(&mut run, &["File too large"]);
+        let (blocks, file) = if line.contains("trace") { (8, "run.vcd") } else { (1, "y out.csv") };
+        desk.0.assert_refuses(&mut desk.filter(&room(blocks), line), &[file, "File too large"]);
     }
 }

@@ -68,6 +68,20 @@ fn registers_go_where_values_are_narrow() {
 }
 
 #[test]
+fn a_value_waits_in_one_register_for_a_whole_interval() {
+    // Eight reads of one stream take a cycle each, so each word but the last must wait for the row.
+    let design = at(100.0, || {
+        let x = input("x", unsigned(37));
+        row_out("y", [(); 8].map(|()| x.read()));
+    });
+    assert_eq!(interval(&design), 8);
+    let words = widths(&design, "Register").into_iter().filter(|&bits| bits == 37).count();
+    assert!((7..=10).contains(&words), "{words} registers");
+    let x = random(64, 0..=(1 << 37) - 1, 1);
+    check_all([Case::of("rows", design).input("x", x.clone()).expect("y", x)]);
+}
+
+#[test]
 fn the_bits_of_a_signed_value_are_a_subscript() {
     let case = Case::new("lookup", || {
         let x = stream_in("x", signed(4));

@@ -62,6 +62,18 @@ impl<'a> Run<'a> {
     /// Runs the model with the hardware beside it.
     /// `start` takes a seed and where the waveform goes.
     pub fn beside<'d>(
+        self,
+        circuit: &Circuit,
+        start: impl FnOnce(u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,
+    ) -> Result<Outcome> {
+        let staged = self.trace.as_ref().map(|trace| trace.path().to_owned());
+        let paths = staged.zip(self.setup.trace.clone());
+        let as_given =
+            |error: Error| paths.iter().fold(error, |it, (staged, given)| it.renamed(staged, given));
+        self.with_device(circuit, start).map_err(as_given)
+    }
+
+    fn with_device<'d>(
         mut self,
         circuit: &Circuit,
         start: impl FnOnce(u64, Option<&Path>) -> Result<Box<dyn Device + 'd>>,

@@ -3,63 +3,11 @@
 use dashu_int::IBig;
 
 use super::engine::unpack;
-use super::{Buses, Client, IN_FLIGHT};
+use super::{Axi, Buses, Client, IN_FLIGHT};
 use crate::hardware::assemble::Shared;
-use crate::hardware::netlist::{Netlist, Signal};
+use crate::hardware::netlist::{Netlist, Part, Signal};
 use crate::hardware::queue::{Front, Queue, Size};
-use crate::lower::{Arith, Id, Word};
-
-/// A pin of an AXI4 or AXI4-Lite bus.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Axi {
-    ArId,
-    ArAddr,
-    ArLen,
-    ArSize,
-    ArBurst,
-    ArValid,
-    ArReady,
-    RId,
-    RData,
-    RResp,
-    RLast,
-    RValid,
-    RReady,
-    AwId,
-    AwAddr,
-    AwLen,
-    AwSize,
-    AwBurst,
-    AwValid,
-    AwReady,
-    WData,
-    WStrb,
-    WLast,
-    WValid,
-    WReady,
-    BId,
-    BResp,
-    BValid,
-    BReady,
-}
-
-impl Axi {
-    /// The pins of the two address channels: address, length, size, kind, valid and ready.
-    pub const READ_ADDRESS: [Axi; 6] =
-        [Self::ArAddr, Self::ArLen, Self::ArSize, Self::ArBurst, Self::ArValid, Self::ArReady];
-    pub const WRITE_ADDRESS: [Axi; 6] =
-        [Self::AwAddr, Self::AwLen, Self::AwSize, Self::AwBurst, Self::AwValid, Self::AwReady];
-
-    /// The pin that says when this output of the master means something.
-    pub fn valid(self) -> Option<Self> {
-        match self {
-            Self::ArAddr | Self::ArLen | Self::ArSize | Self::ArBurst => Some(Self::ArValid),
-            Self::AwAddr | Self::AwLen | Self::AwSize | Self::AwBurst => Some(Self::AwValid),
-            Self::WData | Self::WStrb | Self::WLast => Some(Self::WValid),
-            _ => None,
-        }
-    }
-}
+use crate::lower::{Arith, Graph, Id, Word};
 
 /// A reader's claim on its buffer is checked two cycles late, so it must leave room for this many bursts.
 const CLAIMS_UNSEEN: usize = 3;
@@ -76,6 +24,11 @@ pub fn connect(netlist: &mut Netlist, shared: &mut Shared, clients: &[Client], b
             master.writes(&writers);
         }
     }
+}
+
+/// Whether a net holds the number of this one of the clients.
+fn names(graph: &mut Graph<Part>, net: Id, number: usize, clients: &[&Client]) -> Id {
+    if clients.len() == 1 { Id::TRUE } else { graph.is(net, number) }
 }
 
 struct Master<'a> {
@@ -181,46 +134,48 @@ impl Master<'_> {
         has_room
     }
 
-    /// Drives an address channel, round robin among the clients that are `able` to ask.
+    /// Drives an address channel, round robin among the clients that are `able` to ask. Whose turn it is
+    /// is settled a cycle ahead, which keeps that choice off the path to their queues.
     fn grant(&mut self, name: &str, pins: [Axi; 6], clients: &[&Client], able: &[Id]) -> Grant {
         let widths = clients.iter().map(|it| self.netlist.graph[self.shared.links[it.bursts].front].ty.bits);
         let (bits, client_bits) = (widths.max().unwrap_or(0), Word::up_to(clients.len() - 1).bits);
-        let [held, previous, full] = [("granted", bits), ("client", client_bits), ("is_granted", 1)]
-            .map(|(role, bits)| self.register(&format!("{name}_{role}"), bits));
+        let [held, turn, previous, full] =
+            [("granted", bits), ("turn", client_bits), ("client", client_bits), ("is_granted", 1)]
+                .map(|(role, bits)| self.register(&format!("{name}_{role}"), bits));
         let [last, beat] = unpack(&mut self.netlist.graph, held, [8, bits - 8]);
         let has_room = self.announce(name, pins, clients, [full, previous, beat, last]);
 
         let graph = &mut self.netlist.graph;
-        let numbers: Vec<Id> = (0..clients.len()).map(|number| graph.constant(number)).collect();
         let asks: Vec<Id> = clients
             .iter()
             .zip(able)
             .map(|(client, &able)| graph.and(self.shared.links[client.bursts].has_word, able))
             .collect();
-        let (mut winners, mut is_taken) = (vec![Id::FALSE; clients.len()], Id::FALSE);
-        // Those after the one that was served last have the first turn.
-        for (is_first_turn, number) in
-            [true, false].into_iter().flat_map(|turn| (0..clients.len()).map(move |number| (turn, number)))
-        {
-            let is_due = if is_first_turn { graph.less(previous, numbers[number]) } else { Id::TRUE };
-            let claims = graph.and(asks[number], is_due);
-            let wins = graph.and_not(claims, is_taken);
-            (winners[number], is_taken) = (graph.or(winners[number], wins), graph.or(is_taken, claims));
+        // The turn passes to the next client that asks, and failing that to the first.
+        let mut next = turn;
+        for is_after in [false, true] {
+            for (number, &asks) in asks.iter().enumerate().rev() {
+                let number = graph.constant(number);
+                let is_due = if is_after { graph.less(turn, number) } else { Id::TRUE };
+                let claims = graph.and(asks, is_due);
+                next = graph.mux(claims, number, next);
+            }
         }
-        let fronts: Vec<_> = clients
-            .iter()
-            .zip(&winners)
-            .map(|(client, &wins)| (wins, self.shared.links[client.bursts].front))
-            .collect();
-        let (is_asked, burst) = (graph.any(&asks), graph.one_of(&fronts));
-        let client = graph.one_of(&winners.iter().copied().zip(numbers).collect::<Vec<_>>());
-        let to: Vec<Id> = winners.iter().map(|&wins| graph.and(wins, has_room)).collect();
-        let any = graph.and(is_asked, has_room);
-        clients.iter().zip(&to).for_each(|(client, &wins)| self.shared.links[client.bursts].pops.push(wins));
+        let (mut to, mut fronts) = (Vec::new(), Vec::new());
+        for (number, client) in clients.iter().enumerate() {
+            let (has_turn, link) =
+                (names(graph, turn, number, clients), &mut self.shared.links[client.bursts]);
+            let may_go = graph.and(has_turn, has_room);
+            to.push(graph.and(may_go, asks[number]));
+            link.pops.push(to[number]);
+            fronts.push((has_turn, link.front));
+        }
+        let (any, burst) = (graph.any(&to), graph.one_of(&fronts));
         self.netlist.load(held, burst, any);
-        self.netlist.load(previous, client, any);
+        self.netlist.load(turn, next, has_room);
+        self.netlist.load(previous, turn, any);
         self.netlist.load(full, any, has_room);
-        Grant { to, any, client, previous, last }
+        Grant { to, any, client: turn, previous, last }
     }
 
     /// A response channel, which is always ready. Gives whether a response is there; a bad one is a fault.
@@ -254,7 +209,7 @@ impl Master<'_> {
         let data = if is_hurried { self.netlist.delayed("read_beat", data, Id::TRUE) } else { data };
         for (number, (client, &claimed)) in clients.iter().zip(&claimed).enumerate() {
             let graph = &mut self.netlist.graph;
-            let is_ours = if clients.len() == 1 { Id::TRUE } else { graph.is(order.front, number) };
+            let is_ours = names(graph, order.front, number, clients);
             let (takes, uses) =
                 (graph.and(arrives, is_ours), graph.any(&self.shared.links[client.beats].pops));
             let takes = if is_hurried { self.late("read_taken", takes) } else { takes };
@@ -309,8 +264,7 @@ impl Master<'_> {
         let mut beats = Vec::new();
         for (number, client) in clients.iter().enumerate() {
             let Some((answers, word_bytes)) = client.answers else { continue };
-            let [is_sender, is_answered] = [sender, order.front]
-                .map(|it| if clients.len() == 1 { Id::TRUE } else { graph.is(it, number) });
+            let [is_sender, is_answered] = [sender, order.front].map(|it| names(graph, it, number, clients));
             self.shared.links[answers].pushes.push((graph.and(answered, is_answered), Id::FALSE));
             let link = &mut self.shared.links[client.beats];
             let is_ready = graph.and(is_sender, link.has_word);

@@ -5,13 +5,15 @@
 //! write engine only for those that it already holds, so neither can hold the bus up.
 
 mod arbiter;
+mod axi;
 mod engine;
 mod reader;
 mod rewrite;
 mod sites;
 mod writer;
 
-pub use arbiter::{Axi, connect};
+pub use arbiter::connect;
+pub use axi::Axi;
 pub use rewrite::rewrite;
 
 use super::kernel::Kernel;
