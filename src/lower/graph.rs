@@ -169,6 +169,8 @@ impl<E> Graph<E> {
             (Arith::And | Arith::Or, &[a, b]) if a == b => a,
             (Arith::Sub | Arith::Xor | Arith::Less, &[a, b]) if a == b => ZERO,
             (Arith::Equal, &[a, b]) if a == b => ONE,
+            (Arith::Less, &[ZERO, a]) if is_bit(a) => a,
+            (Arith::Less, &[a, ONE]) if is_bit(a) => self.not(a),
             (Arith::Xor, &[a, ONE]) => self.negated(a)?,
             (Arith::Mux, &[ONE, a, _] | &[ZERO, _, a] | &[a, ONE, ZERO]) => a,
             (Arith::Mux, &[_, a, b]) if a == b => a,

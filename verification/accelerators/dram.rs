@@ -64,6 +64,21 @@ fn gathers_and_scatters_keep_their_order() {
 }
 
 #[test]
+fn many_arrays_take_turns_on_one_bus_at_a_fast_clock() {
+    let design = accel("turns", || {
+        let inputs = ["a", "b", "c"].map(|name| dram_in(name, 300, signed(16)));
+        let outputs = ["p", "q", "r"].map(|name| dram_out(name, 300));
+        over(300).each(|i| (0..3).for_each(|k| outputs[k].write(i, inputs[k].at(i) + k)));
+    });
+    let mut case = Case::of("turns", design.unwrap().clock(200.0).unwrap()).buses(1, 32);
+    for (k, (from, to)) in (0..).zip([("a", "p"), ("b", "q"), ("c", "r")]) {
+        let values = random(300, -999..=999, k as u64);
+        case = case.expect(to, values.iter().map(|value| value + k)).input(from, values);
+    }
+    check_all([case]);
+}
+
+#[test]
 fn an_array_changes_in_place_round_after_round() {
     let case = Case::new("in_place", || {
         let a = dram_in_out("a", 19, unsigned(8));
