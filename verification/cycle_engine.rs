@@ -48,6 +48,28 @@ fn jumping_over_waits_for_dram_changes_no_count() {
 }
 
 #[test]
+fn the_cycle_model_counts_a_run_of_more_cycles_than_one_loop_may_have_trips() {
+    let design = accel("countdown", || {
+        let left = reg("left", stream_in("x", integer(0..=9)) + 50);
+        repeat_while(|| left.get().gt(0), || left.set((left.get() - 1).max(0)));
+        stream_out("y", left.get());
+    });
+    let cycles = design.unwrap().sim().samples(100).max_trips(64).predict_cycles().unwrap();
+    assert!(cycles > Some(100 * 50), "{cycles:?}");
+}
+
+#[test]
+fn the_cycle_model_names_a_loop_that_runs_away() {
+    let design = accel("stuck", || {
+        let x = stream_in("x", unsigned(4));
+        repeat_until(|| x.gt(7));
+        stream_out("y", x);
+    });
+    let error = design.unwrap().sim().input("x", [9, 3]).max_trips(60).predict_cycles().unwrap_err();
+    assert!(error.message().contains("gone round 60 times"), "{error}");
+}
+
+#[test]
 fn a_black_box_runs_as_its_model() {
     let square = black_box("square", "", [("a", integer(3..=9))], ("y", unsigned(7)), 2, |it| {
         assert!(it[0] >= Fixed::from(3), "a bubble reaches the model");

@@ -71,6 +71,12 @@ fn the_cycle_engine_wakes_for_each_answer_from_dram() {
     assert!(matches!(check(&[generate::case(101_022, LARGE)], &[VERILATOR])[..], [Verdict::Agreed(_)]));
 }
 
+/// This design takes far more cycles than the lengths of its inputs suggest.
+#[test]
+fn the_cycle_model_waits_for_slow_loops() {
+    assert!(matches!(check(&[generate::case(1_040_186, SMALL)], &[VERILATOR])[..], [Verdict::Agreed(_)]));
+}
+
 #[test]
 fn small_random_designs_agree_on_every_engine() {
     fuzz(1 << 20, 50, SMALL, &[VERILATOR, ICARUS, Subject::C]);
