@@ -66,5 +66,10 @@ pub fn faults(verilog: &str, rng: &mut Rng) -> Vec<Fault> {
             }
         }
     }
+    // What only a simulator reads is not hardware.
+    for (start, _) in verilog.match_indices("`ifndef SYNTHESIS") {
+        let end = start + verilog[start..].find("`endif").unwrap();
+        faults.retain(|fault| !(start..end).contains(&fault.0.start));
+    }
     faults
 }

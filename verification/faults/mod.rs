@@ -33,7 +33,7 @@ const DESIGNS: [&str; 16] = [
     "gemm m=71 n=11 k=9 par=2 tile=4",
 ];
 /// The chance of a stall, the length of a spell, the samples and DRAM's latency, in each run. A fault that
-/// survives one goes on to the next. Only the last is in lockstep, and so sees a fault that changes no result.
+/// survives one goes on to the next. All but the first are in lockstep, and so see a fault that changes no result.
 const RUNS: [(f64, u16, u64, u16); 7] = [
     (0.3, 0, 1000, 40),
     (0.0, 0, 100_000, 1),
@@ -50,7 +50,7 @@ fn survivors(design: &Accel, verilog: &str, faults: &[Fault], run: usize) -> Vec
     let dram = DramTiming { latency, ..DramTiming::default() };
     let cosim = |fault: &Fault| {
         let cosim = design.cosim().stall(stall).spells(spells).samples(samples).dram(dram);
-        let cosim = if run + 1 == RUNS.len() { cosim.lockstep() } else { cosim };
+        let cosim = if run > 0 { cosim.lockstep() } else { cosim };
         cosim.seed(run as u64).verilog(fault.applied_to(verilog))
     };
     // A design that fails anyway would seem to give every fault away.
@@ -64,7 +64,7 @@ fn survivors(design: &Accel, verilog: &str, faults: &[Fault], run: usize) -> Vec
 #[test]
 #[ignore = "a long run, for scripts/fuzz"]
 fn long_run_of_injected_faults() {
-    let (each, mut left, mut harmless) = (setting("FAULTS_EACH", 12) as usize, [0; RUNS.len()], 0);
+    let (each, mut left, mut harmless) = (setting("FAULTS_EACH", 32) as usize, [0; RUNS.len()], 0);
     for (line, index) in DESIGNS.iter().zip(0..) {
         let design = build(line).buses(1, 64).unwrap();
         let hardware = design.hardware().unwrap();
@@ -77,9 +77,7 @@ fn long_run_of_injected_faults() {
             *left += faults.len();
         }
         for fault in faults {
-            // The prover knows no rules of the bus, and its buffers are too large for it.
-            let is_harmless =
-                hardware.interface.buses == 0 && is_harmless(&hardware, &fault.applied_to(verilog));
+            let is_harmless = is_harmless(&hardware, &fault.applied_to(verilog));
             harmless += usize::from(is_harmless);
             println!(
                 "{} in {line}, line {}",

@@ -41,20 +41,42 @@ fn wrapper(Hardware { interface, .. }: &Hardware) -> String {
 
 /// `false` also if no proof is found in time.
 pub fn is_harmless(hardware: &Hardware, changed: &str) -> bool {
+    // A proof over time knows no rules of the bus, and its buffers are too large for it.
+    is_same_logic(hardware, changed)
+        || (hardware.interface.buses == 0 && is_same_over_time(hardware, changed))
+}
+
+/// Whether both give the same pins and the same next state, from any state.
+fn is_same_logic(Hardware { verilog, interface, .. }: &Hardware, changed: &str) -> bool {
+    let sets_register = |line: &&str| line.trim_start().starts_with("initial") && !line.contains('[');
+    let cut = "memory_map -rom-only; opt_clean -purge; expose -evert t:$mem_v2; expose -evert-dff";
+    verilog.lines().filter(sets_register).eq(changed.lines().filter(sets_register))
+        && are_equal([verilog, changed].map(String::from), &interface.module, cut)
+}
+
+fn is_same_over_time(hardware: &Hardware, changed: &str) -> bool {
+    let wrapped = |verilog: &str| [verilog, "`default_nettype wire\n", &wrapper(hardware)].concat();
+    are_equal([&hardware.verilog, changed].map(wrapped), "wrapper", "memory_map")
+}
+
+/// Whether two modules called `top` have the same outputs, after Yosys's `passes`.
+fn are_equal(sources: [String; 2], top: &str, passes: &str) -> bool {
     let (workspace, mut script) = (Workspace::new(), String::new());
-    for (name, verilog) in [("sound", hardware.verilog.as_str()), ("changed", changed)] {
-        workspace
-            .write(&format!("{name}.v"), [verilog, "`default_nettype wire\n", &wrapper(hardware)].concat());
+    for (name, source) in ["sound", "changed"].into_iter().zip(sources) {
+        workspace.write(&format!("{name}.v"), source);
         script += &format!(
-            "read_verilog {name}.v; hierarchy -top wrapper; proc; flatten; memory_collect; setundef -zero -init; \
-             memory_map; rename wrapper {name}; design -stash {name}\n"
+            "read_verilog {name}.v; hierarchy -top {top}; proc; flatten; memory_collect; setundef -zero -init; \
+             {passes}; rename {top} {name}; design -stash {name}\n"
         );
     }
     script += "design -copy-from sound sound; design -copy-from changed changed; miter -equiv -flatten sound changed miter; \
-        hierarchy -top miter; opt_clean; techmap; setundef -zero -undriven -init; dffunmap; aigmap; opt_clean; \
+        hierarchy -top miter; opt_merge; opt_clean; techmap; setundef -zero -undriven -init; dffunmap; aigmap; opt_clean; \
         write_aiger -zinit miter.aig";
     workspace.write("miter.ys", script);
-    workspace.tool("yosys", "-q miter.ys");
+    // The two have other pins where a change leaves a register unused.
+    if !workspace.command("yosys", "-q miter.ys").output().unwrap().status.success() {
+        return false;
+    }
     workspace.write("prove.abc", "read miter.aig; strash; scleanup; lcorr; dc2; &get; &scorr; &put; pdr -t");
     let proof =
         workspace.command("prlimit", &format!("--cpu={SECONDS} yosys-abc -f prove.abc")).output().unwrap();
@@ -68,5 +90,19 @@ fn only_a_change_that_no_pin_shows_is_proven_harmless() {
     for (old, new, expected) in [("y_out <= 5'd0", "y_out <= 5'd9", true), (" + ", " - ", false)] {
         assert!(hardware.verilog.contains(old), "{}", hardware.verilog);
         assert_eq!(is_harmless(&hardware, &hardware.verilog.replace(old, new)), expected, "{new}");
+    }
+}
+
+#[test]
+fn only_a_word_that_no_address_reaches_leaves_the_logic_the_same() {
+    let design = accel("odd", || {
+        let (i, words) = (stream_in("i", unsigned(3)), table("words", [11, 23, 37, 41, 53, 67, 79, 83]));
+        let kept = sram("kept", 8).load(|k| k);
+        stream_out("y", words.at(i.max(2)) + kept.at(i));
+    });
+    let hardware = design.unwrap().hardware().unwrap();
+    for (old, expected) in [("'d23;", true), ("'d41;", false)] {
+        assert!(hardware.verilog.contains(old), "{}", hardware.verilog);
+        assert_eq!(is_same_logic(&hardware, &hardware.verilog.replace(old, "'d1;")), expected, "{old}");
     }
 }
